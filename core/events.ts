@@ -1,0 +1,85 @@
+/** The events that Stepwell sends to EventBridge. Each carries every value that a listener needs. */
+import type { Params } from './plan.ts';
+import type { Cause, Outcome, RunState, StageState, Totals } from './records.ts';
+
+export const EVENT_SOURCE = 'stepwell';
+
+interface Envelope {
+  version: 1;
+  /** The same on every delivery of one event: drop repeats by it. */
+  key: string;
+  /** The namespace of the stack that sent it. */
+  deployment: string;
+  at: string;
+}
+
+export interface RunChanged {
+  type: 'Run State Change';
+  run: string;
+  job: string;
+  time: string;
+  params: Params;
+  epoch: number;
+  state: RunState;
+  reason?: string;
+  /** The stage whose abort failed it. */
+  failedStage?: string;
+  cause?: Cause;
+  totals?: Totals;
+}
+
+export interface StageChanged {
+  type: 'Stage State Change';
+  stageRun: string;
+  stage: string;
+  generation: number;
+  state: StageState;
+  attempts: number;
+  /** Every run that needs it. An abort fails them all, and is one event. */
+  runs: string[];
+  reason?: string;
+  cause?: Cause;
+}
+
+export interface AttemptChanged {
+  type: 'Attempt State Change';
+  stageRun: string;
+  stage: string;
+  generation: number;
+  attempt: number;
+  state: 'added' | 'running' | Outcome['kind'];
+  cluster?: string;
+  stepId?: string;
+  cause?: Cause;
+}
+
+export interface ScheduleTrouble {
+  type: 'Schedule Set Aside' | 'Fire Times Dropped';
+  job: string;
+  reason: string;
+}
+
+export interface DeadlineMissed {
+  type: 'Deadline Missed';
+  job: string;
+  run: string;
+  state: RunState | 'not started';
+  reason: string;
+}
+
+export type Change = RunChanged | StageChanged | AttemptChanged | ScheduleTrouble | DeadlineMissed;
+
+/** An event's `detail`. Its `detail-type` repeats `type`. */
+export type StepwellEvent = Envelope & Change;
+
+/** CloudWatch metrics, in the namespace `Stepwell`, with the one dimension `Deployment`. */
+export const METRICS = {
+  RunsFailed: 'Count',
+  StagesAborted: 'Count',
+  Throttles: 'Count',
+  HandOffDelay: 'Milliseconds',
+  SchedulesSetAside: 'Count',
+  ClustersLeftUp: 'Count',
+} as const;
+
+export type Metric = keyof typeof METRICS;

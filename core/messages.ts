@@ -1,0 +1,72 @@
+/** What the machines, the client and the Lambdas say to each other. Payloads hold only ids. */
+import type { Params } from './plan.ts';
+import type { RunState, StageState } from './records.ts';
+
+/** The Stage machine's input, and the first part of its state throughout. */
+export interface Turn {
+  stage: string;
+  execution: string;
+}
+
+/** What add-step, poll-step and a woken sleep return. `decide` leaves the unit. */
+export interface UnitReply extends Turn {
+  next: 'add' | 'poll' | 'sleep' | 'decide';
+}
+
+export interface DecideReply extends Turn {
+  next: 'unit' | 'wait' | 'done';
+  seconds: number;
+}
+
+/** poll-step's input. With a token, it puts the execution to sleep. */
+export interface PollInput extends Turn {
+  token?: string;
+}
+
+/** A Job execution's input: a job to run, or the id of a run to resume. */
+export type JobInput =
+  | { job: string; time?: string; params?: Params; force?: boolean; from?: string }
+  | { run: string; force?: boolean; from?: string };
+
+export type CoordinatorInput =
+  /** `turn` is the Stage machine's whole state; `fault` is what a Catch put there. */
+  | { op: 'decide'; turn: Turn & { fault?: { Error?: string; Cause?: string } } }
+  /** `execution` is `$$.Execution`. */
+  | {
+      op: 'follow';
+      token: string;
+      input: unknown;
+      execution: { Name: string; RedriveCount?: number };
+    }
+  | Command;
+
+/** What a client may ask of the coordinator, by invoking it. */
+export type Command =
+  | { op: 'cancel'; run: string }
+  | { op: 'pause' | 'unpause' | 'cancelBackfill'; job: string }
+  /** `start` and `end` are logical times in milliseconds, both included. */
+  | {
+      op: 'backfill';
+      job: string;
+      start: number;
+      end: number;
+      params?: Params;
+      concurrency?: number;
+    };
+
+export type CommandReply = { ok: true } | { ok: false; reason: string };
+
+/** A line of `--json`, and a Job execution's output. */
+export interface RunSummary {
+  job: string;
+  run: string;
+  time: string;
+  state: RunState;
+  reason?: string;
+  stages: Record<
+    string,
+    { state: StageState; attempts: number; reason?: string; reused?: true; changed?: true }
+  >;
+  /** Only in an execution's output that is too large to list every stage. */
+  counts?: Partial<Record<StageState, number>>;
+}

@@ -1,0 +1,271 @@
+/** What the table stores. Times named `…At`, `since` and `until` are milliseconds since the epoch. */
+import type { ClusterPlan, Params, Plan, RunSpec } from './plan.ts';
+
+/** Raised when a stored record changes in a way that an older release would misread. */
+export const FORMAT = 1;
+
+export type RunState = 'queued' | 'running' | 'stopping' | RunEnd;
+export type RunEnd = 'succeeded' | 'failed' | 'cancelled' | 'skipped';
+export type StageState = 'waiting' | 'queued' | 'running' | 'retrying' | 'stopping' | StageEnd;
+export type StageEnd = 'succeeded' | 'aborted' | 'cancelled' | 'skipped';
+
+const ENDS = new Set(['succeeded', 'failed', 'aborted', 'cancelled', 'skipped']);
+export const hasEnded = (state: RunState | StageState): boolean => ENDS.has(state);
+
+/** A plan as deployed. */
+export interface Deployment extends Plan {
+  hash: string;
+  /** Sets this deployment's steps, applications and clusters apart from any other's. */
+  namespace: string;
+}
+
+/** Why an attempt failed. */
+export interface Cause {
+  kind: string;
+  /** One line that a person can act on. */
+  summary: string;
+  /** The few log lines that show it. */
+  lines?: string[];
+  /** Where the full log is. */
+  log?: string;
+  exitCode?: number;
+}
+
+export interface Run extends RunSpec {
+  plan: string;
+  /** Raised each time that the run is resumed or run again. */
+  epoch: number;
+  state: RunState;
+  trigger: 'hand' | 'schedule' | 'backfill';
+  createdAt: number;
+  /** When this epoch began. */
+  since: number;
+  endedAt?: number;
+  /** Successes from before `since` do not count for the stages that this selects. */
+  rerun?: { since: number; force: boolean; from?: string };
+  /** A person resumed this run after it failed, so earlier aborts start afresh. */
+  revives?: true;
+  /** It has joined every stage run that it needs. */
+  expanded?: true;
+  /** How many of its stages, from the last, are known to hold it up no longer. */
+  cursor: number;
+  /** The first abort that reached it. */
+  failure?: { stage: string; key: string; generation: number; cause?: Cause };
+  reason?: string;
+  /** The Job executions that end as it does. */
+  followers: Follower[];
+  /** Names the stored chunks of `StageResult`, once it has ended. */
+  results?: { id: string; chunks: number };
+  totals?: Totals;
+  renewedAt?: number;
+}
+
+export interface Follower {
+  execution: string;
+  redrives: number;
+  token?: string;
+}
+
+export interface Totals {
+  stages: Partial<Record<StageState, number>>;
+  attempts: number;
+  retries: number;
+  queuedMs: number;
+  runningMs: number;
+}
+
+/** A stage as one run sees it. */
+export interface StageResult {
+  name: string;
+  key: string;
+  generation: number;
+  state: StageState;
+  attempts: number;
+  reason?: string;
+  /** It had succeeded before this run, or this resumption of it, began. */
+  reused?: true;
+  /** It was reused although its definition has changed since. */
+  changed?: true;
+  readyAt?: number;
+  startedAt?: number;
+  endedAt?: number;
+  queuedMs: number;
+  runningMs: number;
+}
+
+export interface Member {
+  run: string;
+  epoch: number;
+  since: number;
+  /** How many of the stage's parents, from the last, this run has seen succeed. */
+  cursor: number;
+  /** The run no longer needs the stage, and only waits for it to stop. */
+  left?: true;
+}
+
+export interface StageRun {
+  key: string;
+  /** `ingest@2027-01-01T00:00:00Z`, for people. */
+  id: string;
+  name: string;
+  generation: number;
+  state: StageState;
+  members: Member[];
+  /** The plan and run that its step is built from, fixed when it becomes ready. */
+  source?: { plan: string; run: RunSpec };
+  terms?: Terms;
+  /** Attempts used in this generation. */
+  attempts: number;
+  /** Steps made in all generations, free ones and clean-ups included. */
+  sequence: number;
+  attempt?: Attempt;
+  /** Its place in a pool's queue, and then its slot. */
+  ticket?: string;
+  execution?: { name: string; since: number; faults: number };
+  /** The sleeping execution's task token. */
+  token?: string;
+  /** It is asked to serve its cluster's queue. */
+  nudged?: true;
+  stop?: { end: 'cancelled' | 'aborted'; reason: string };
+  /** A guard on this cluster did not confirm that its applications are gone. */
+  unswept?: string;
+  /** How it will end once its clean-up step has run. */
+  verdict?: { end: StageEnd; reason: string };
+  retryAt?: number;
+  /** Parents whose output is gone, each with the generation that lost it. */
+  lost?: Record<string, number>;
+  losses: number;
+  /** Steps in a row that never started because their cluster ended. */
+  falseStarts: number;
+  cause?: Cause;
+  reason?: string;
+  /** Something that a person should know, and that changes no outcome. */
+  warning?: string;
+  /** The latest success of any generation. */
+  success?: { at: number; readyAt: number; digest: string; host?: string };
+  readyAt?: number;
+  startedAt?: number;
+  endedAt?: number;
+  queuedMs: number;
+  runningMs: number;
+  renewedAt?: number;
+}
+
+/** What the rules need of a stage's definition, so that they need not load its plan. */
+export interface Terms {
+  digest: string;
+  /** The key of the queue that its attempts wait in. */
+  place: string;
+  priority: number;
+  timeoutMs?: number;
+  pool?: string;
+  guarded: boolean;
+  /** Parents that keep their output on a cluster. */
+  inputs: { key: string; generation: number; host: string }[];
+}
+
+export interface Attempt {
+  sequence: number;
+  generation: number;
+  /** Counts from 1. A step that is added again for free keeps its number. */
+  number: number;
+  purpose: 'work' | 'cleanup';
+  /** Unique to this attempt, and part of its step's name. */
+  marker: string;
+  queuedAt: number;
+  /** The intent to add, written before the call. Nothing is sent after `until`. */
+  send?: { id: string; at: number; until: number };
+  /** The EMR cluster (`j-…`) or Serverless application that it was sent to. */
+  host?: string;
+  stepId?: string;
+  addedAt?: number;
+  startedAt?: number;
+  /** EMR said that something happened which only a read can explain. */
+  urgent?: true;
+  cancel?: { why: 'stop' | 'timeout' | 'interrupted'; since: number; askedAt: number };
+  outcome?: Outcome;
+}
+
+export type Outcome = { at: number } & (
+  | { kind: 'completed' }
+  | { kind: 'failed'; details: string; logFile?: string }
+  /** It was cancelled while its cluster lived, by Stepwell or by someone else. */
+  | { kind: 'cancelled'; details: string }
+  | { kind: 'hostLost'; details: string; hopeless: boolean }
+  /** No step was added, and none can be. */
+  | { kind: 'refused'; details: string }
+  /** No step was added, because these clusters took its input with them. */
+  | { kind: 'inputLost'; hosts: string[] }
+  /** No step was added, because it was stopped first. */
+  | { kind: 'withdrawn' }
+);
+
+/** An attempt that has ended. Written once. */
+export interface PastAttempt extends Attempt {
+  outcome: Outcome;
+  source: { plan: string; run: RunSpec };
+  execution?: string;
+  cause?: Cause;
+  warning?: string;
+}
+
+/** Orders the runs of one job: its schedule, the fire times that wait, and its backfill. */
+export interface Lane {
+  job: string;
+  /** The run that was started last. */
+  latest?: string;
+  /** Runs that were started and are not yet known to have ended. */
+  active: string[];
+  /** Scheduled runs that wait for their turn, oldest first. */
+  queue: string[];
+  schedule?: { digest: string; nextAt?: number };
+  paused?: true;
+  /** Why the schedule could not be read or started. */
+  setAside?: { reason: string; at: number };
+  /** Fire times that `missed` dropped after the last outage. */
+  dropped?: { from: number; to: number };
+  /** The scheduled run that was started last, for `dependsOnPast`. */
+  previous?: string;
+  deadlines: { run: string; at: number }[];
+  backfill?: Backfill;
+}
+
+export interface Backfill {
+  id: string;
+  state: 'running' | 'stopping' | 'finished' | 'cancelled';
+  /** Logical times, both included. */
+  start: number;
+  end: number;
+  /** The next logical time to start. */
+  next?: number;
+  given: Params;
+  concurrency?: number;
+  active: string[];
+  total: number;
+  counts: { succeeded: number; failed: number; cancelled: number; leftOut: number };
+  reason?: string;
+}
+
+/** A cluster as the pipeline names it, and the real one that stands for it now. */
+export interface Place {
+  key: string;
+  cluster: ClusterPlan;
+  host?: string;
+  /** When `host` was launched, or last looked up by name. */
+  since?: number;
+  /** The intent to launch, written before the call. */
+  launch?: { marker: string; at: number; until: number };
+  terminating?: true;
+  /** The live runs that need it. */
+  users: { run: string; epoch: number }[];
+  /** It stays up at least this long, by `idle` or `keepOnFailure`. */
+  keepUntil: number;
+}
+
+/** What a Job execution stands for. */
+export interface ExecutionLink {
+  run: string;
+  spec?: RunSpec;
+  /** The redrive count at which it was let into the run. */
+  admitted?: number;
+}
