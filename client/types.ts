@@ -1,0 +1,59 @@
+import type {
+  Action,
+  BackfillOptions,
+  BackfillView,
+  ClusterView,
+  JobView,
+  LogPage,
+  LogQuery,
+  Overview,
+  Preview,
+  RetryOptions,
+  RunView,
+  StageView,
+  Started,
+  StartOptions,
+  Target,
+} from './views.ts';
+
+/**
+ * Wherever a method takes `run`, a job's name stands for that job's latest run. Bad input, and a
+ * request that Stepwell will not carry out, reject with a `Refusal` whose message is for a person.
+ */
+export interface Client {
+  readonly target: Target;
+
+  /** Resolves once the run is under way. */
+  start(options?: StartOptions): Promise<Started>;
+  /** Resumes a run that failed or was cancelled, or reruns one with `force` or `from`. */
+  retry(run: string, options?: RetryOptions): Promise<Started>;
+  /** Resolves once the run has ended, however it ended. Aborting leaves the run going. */
+  wait(run: string, options?: WaitOptions): Promise<RunView>;
+  /** Cheap to call again and again: it reads only the stages that can have changed. */
+  status(run: string): Promise<RunView>;
+  /** Resolves to the run's id once it has been asked to stop. `wait` says when it has. */
+  cancel(run: string): Promise<string>;
+
+  pause(job: string): Promise<void>;
+  unpause(job: string): Promise<void>;
+  backfill(options: BackfillOptions): Promise<BackfillView>;
+  /** The job's latest backfill. */
+  backfillStatus(job: string): Promise<BackfillView | undefined>;
+  cancelBackfill(job: string): Promise<void>;
+  preview(action: Action): Promise<Preview>;
+
+  overview(): Promise<Overview>;
+  job(name: string, page?: { limit?: number; before?: string }): Promise<JobView>;
+  stage(run: string, stage: string): Promise<StageView>;
+  logs(query: LogQuery): Promise<LogPage>;
+  clusters(): Promise<ClusterView[]>;
+
+  /** Live runs go on. */
+  close(): Promise<void>;
+}
+
+export interface WaitOptions {
+  signal?: AbortSignal;
+  /** Called after each look at the run. */
+  onProgress?: (run: RunView) => void;
+}

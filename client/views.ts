@@ -1,0 +1,273 @@
+/**
+ * What the client shows. All of it is plain JSON with its secrets masked. Logical times are UTC
+ * ISO 8601, and times named `…At` are milliseconds since the epoch.
+ */
+import type { ClusterPlan, JobPlan, Params, Per } from '../core/plan.ts';
+import type { Cause, Outcome, Run, RunState, StageResult, StageState } from '../core/records.ts';
+import type { LogStream, Target } from './connection.ts';
+
+export type { Cause, LogStream, Params, RunState, StageState, Target };
+
+export type StageCounts = Partial<Record<StageState, number>>;
+
+export interface Link {
+  label: string;
+  url: string;
+}
+
+export interface Overview {
+  target: Target;
+  timezone: string;
+  jobs: JobBrief[];
+  attention: Attention[];
+  clusters: ClusterView[];
+}
+
+/** Something that a person should look at now. */
+export interface Attention {
+  kind: 'run-failed' | 'schedule-set-aside' | 'fire-times-dropped' | 'backfill-failed';
+  job: string;
+  run?: string;
+  stage?: string;
+  message: string;
+  at?: number;
+}
+
+export interface JobBrief {
+  name: string;
+  /** Each parameter's default. `null` makes one required. */
+  params: JobPlan['params'];
+  overlap: JobPlan['overlap'];
+  schedule?: ScheduleView;
+  /** The run that was started last. */
+  latest?: RunBrief;
+  /** Its last few runs, newest logical time first. */
+  recent: RunBrief[];
+  backfill?: BackfillView;
+}
+
+export interface ScheduleView {
+  /** `0 3 * * *`, or `every 3 minutes`. */
+  text: string;
+  timezone: string;
+  /** Left out while it is paused or set aside, and once it has ended. */
+  nextAt?: number;
+  paused: boolean;
+  setAside?: { reason: string; at: number };
+  /** How many fire times wait for their turn. */
+  queued: number;
+}
+
+export interface BackfillView {
+  id: string;
+  job: string;
+  state: 'running' | 'stopping' | 'finished' | 'cancelled';
+  start: string;
+  end: string;
+  params: Params;
+  concurrency?: number;
+  total: number;
+  /** `leftOut` had succeeded before. */
+  counts: { succeeded: number; failed: number; cancelled: number; leftOut: number };
+  /** Its live runs. */
+  active: string[];
+  reason?: string;
+}
+
+export interface RunBrief {
+  id: string;
+  job: string;
+  time: string;
+  state: RunState;
+  trigger: Run['trigger'];
+  /** When it was started, or last resumed. */
+  startedAt: number;
+  endedAt?: number;
+  reason?: string;
+  /** The stage whose abort failed it. */
+  failedStage?: string;
+}
+
+/** A page of a job's runs by its stages. */
+export interface JobView extends JobBrief {
+  timezone: string;
+  /** Parents come before their children. */
+  stages: { name: string; needs: string[] }[];
+  /** Newest logical time first. `cells` follows `stages`, with null where a run had no such stage. */
+  runs: (RunBrief & { cells: (Cell | null)[] })[];
+  /** Give it as `before` for the next page. */
+  older?: string;
+}
+
+export type Cell = Pick<StageResult, 'state' | 'attempts' | 'reused'>;
+
+export interface RunView extends RunBrief {
+  timezone: string;
+  params: Params;
+  interval?: { start: string; end: string };
+  cause?: Cause;
+  counts: StageCounts;
+  /** Parents come before their children. */
+  stages: StageBrief[];
+  /** The chain of stages that decided how long it took, first to last. */
+  criticalPath: string[];
+  links: Link[];
+}
+
+/**
+ * A stage waits from its run's `startedAt` until `readyAt`, queues until `startedAt` and runs
+ * until `endedAt`. `queuedMs` and `runningMs` sum its attempts that have ended.
+ */
+export interface StageBrief extends Omit<StageResult, 'key' | 'generation'> {
+  needs: string[];
+  maxAttempts: number;
+  /** The other live runs that need this stage run. */
+  sharedWith: string[];
+  retryAt?: number;
+  warning?: string;
+}
+
+export interface StageView extends StageBrief {
+  run: RunBrief;
+  /** `ingest@2027-01-01T00:00:00Z`. */
+  id: string;
+  kind: 'spark' | 'shell' | 'step';
+  cluster: string;
+  per: Per;
+  neededBy: string[];
+  cause?: Cause;
+  /** What its next attempt would run. */
+  command: string;
+  /** Every attempt of this stage run, those of earlier reruns included, oldest first. */
+  history: AttemptView[];
+}
+
+export interface AttemptView {
+  /** Its place in `history`, from 1. `logs` takes it as `attempt`. */
+  index: number;
+  /** Counts from 1 again each time that the stage is rerun, and stands still on a free attempt. */
+  number: number;
+  purpose: 'work' | 'cleanup';
+  state: 'queued' | 'pending' | 'running' | 'stopping' | Outcome['kind'];
+  cause?: Cause;
+  warning?: string;
+  /** As it would be typed in a shell, with its templates filled and its `env` before it. */
+  command: string;
+  host?: string;
+  stepId?: string;
+  queuedAt: number;
+  startedAt?: number;
+  endedAt?: number;
+  links: Link[];
+}
+
+export interface LogQuery {
+  run: string;
+  stage: string;
+  /** An `AttemptView.index`. The default is the last attempt that became a step. */
+  attempt?: number;
+  stream: LogStream;
+  /** In bytes: 0, the `next` of the page before, or a negative count from the end. */
+  offset?: number;
+}
+
+export interface LogPage {
+  /** 0 while the stage has no attempt. */
+  attempt: number;
+  /** Whole lines, but for the last of a log that has ended. It may hold control characters. */
+  text: string;
+  /** Where `text` begins and ends in the log. */
+  offset: number;
+  next: number;
+  /** More can be read at once. */
+  more: boolean;
+  /** The attempt has ended. */
+  ended: boolean;
+  /** Why there is nothing to read. */
+  missing?: string;
+}
+
+export interface ClusterView {
+  name: string;
+  kind: ClusterPlan['kind'];
+  /** `j-…`, or a Serverless application. Left out while there is none. */
+  host?: string;
+  /** Only for a cluster that Stepwell launches. */
+  state?: 'none' | 'launching' | 'up' | 'terminating';
+  launchedAt?: number;
+  /** It is kept up at least until then, although no run needs it. */
+  keptUntilAt?: number;
+  /** The live runs that need it. */
+  neededBy: string[];
+  links: Link[];
+}
+
+export interface StartOptions {
+  /** May be left out when the pipeline has one job. */
+  job?: string;
+  /** A date or a time, in the pipeline's zone unless it has an offset. */
+  time?: string;
+  params?: Params;
+  force?: boolean;
+  from?: string;
+}
+
+export interface RetryOptions {
+  force?: boolean;
+  from?: string;
+}
+
+export interface BackfillOptions {
+  job: string;
+  /** Logical times, both included. A bare date as `end` includes all of that day. */
+  start: string;
+  end: string;
+  params?: Params;
+  concurrency?: number;
+}
+
+export interface Started {
+  run: string;
+  /** `joined`: it was live already. `resumed`: it had failed or been cancelled. */
+  how: 'started' | 'joined' | 'resumed' | 'rerun';
+}
+
+export type Action =
+  | ({ action: 'start' } & StartOptions)
+  | ({ action: 'retry'; run: string } & RetryOptions)
+  | { action: 'cancel'; run: string }
+  | { action: 'pause' | 'unpause' | 'cancelBackfill'; job: string }
+  | ({ action: 'backfill' } & BackfillOptions);
+
+/** What an action would do if it were taken now. One that would be refused throws its Refusal. */
+export interface Preview {
+  /** One or two sentences. */
+  summary: string;
+  /** The run that it starts or stops. */
+  run?: string;
+  stages: StageEffect[];
+  backfill?: BackfillPlan;
+}
+
+export interface StageEffect {
+  name: string;
+  /**
+   * Starting: `run`, `rerun` (it has succeeded before), `reuse`, `join` (it is live) or `fail` (it
+   * aborted for another run). Cancelling: `stop`, `skip` or `keep` (another run needs it).
+   */
+  effect: 'run' | 'rerun' | 'reuse' | 'join' | 'fail' | 'stop' | 'skip' | 'keep';
+  /** The other live runs that need it. */
+  otherRuns: string[];
+  /** It is reused although its definition has changed. */
+  changed?: true;
+}
+
+export interface BackfillPlan {
+  first: string;
+  last: string;
+  total: number;
+  /** How many of them have succeeded, and are left out. */
+  succeeded: number;
+  /** How many run at once. */
+  concurrency: number;
+}
