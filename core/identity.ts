@@ -1,0 +1,50 @@
+/** What makes two runs, or two stage runs, the same one. */
+import { digestOf } from './digest.ts';
+import type { Params, Per, Plan, RunSpec, StagePlan } from './plan.ts';
+import { isoTime, startOf } from './time.ts';
+
+/** 48 bits, among the runs of one job or stage at one time. */
+const DIGEST_LENGTH = 12;
+
+const sortedEntries = (record: Params) =>
+  Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
+
+export function runId(job: string, time: string, given: Params): string {
+  const entries = sortedEntries(given);
+  return `${job}@${time}${entries.length ? `~${digestOf(entries, DIGEST_LENGTH)}` : ''}`;
+}
+
+/** Zone arithmetic is slow, and a run asks for the same few spans once for each stage. */
+const spans = new WeakMap<RunSpec, Map<string, string>>();
+
+function spanStart(run: RunSpec, per: Per, zone: string): string {
+  if (per === 'exact') return run.time;
+  const known = spans.get(run) ?? new Map<string, string>();
+  const key = `${per} ${zone} ${run.time}`;
+  const start = known.get(key) ?? isoTime(startOf(per, Date.parse(run.time), zone));
+  spans.set(run, known.set(key, start));
+  return start;
+}
+
+/** Runs that get the same id for a stage share one execution of it. */
+export function stageRunId(plan: Plan, stage: StagePlan, run: RunSpec): string {
+  const cluster = plan.clusters.find(({ name }) => name === stage.cluster);
+  const particulars = [
+    ...stage.params.map((name) => [name, run.params[name]]),
+    ...(stage.usesInterval && run.interval
+      ? [[run.interval.start, run.interval.end, run.interval.previous]]
+      : []),
+    ...(cluster?.kind === 'launch' && cluster.scope === 'run' ? [run.id] : []),
+  ];
+  const digest = particulars.length ? `~${digestOf(particulars, DIGEST_LENGTH)}` : '';
+  return `${stage.name}@${spanStart(run, stage.per, plan.timezone)}${digest}`;
+}
+
+/** A digest of what a stage does. The order of keys in the file does not count. */
+export function stageDigest({ work, env, bundle }: Pick<StagePlan, 'work' | 'env' | 'bundle'>) {
+  const text = JSON.stringify([work, env, bundle], (_key, value) =>
+    value?.constructor === Object ? Object.fromEntries(sortedEntries(value)) : value,
+  );
+  // CDK numbers its tokens afresh at each synthesis.
+  return digestOf(text.replace(/(\{Token\[[^\]]{0,200}?)\.\d+\]/g, '$1]'));
+}

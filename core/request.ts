@@ -1,0 +1,167 @@
+/** The one check of a request to run, whether it comes from the command or from the console. */
+import { runId } from './identity.ts';
+import type { JobPlan, Params, Plan, RunRequest, RunSpec } from './plan.ts';
+import { Refusal } from './refusal.ts';
+import { intervalAt, latestLogicalTime, nextLogicalTime } from './schedule/times.ts';
+import { endOfDay, isBareDate, isoTime, parseTime } from './time.ts';
+import { listOf, quote, suggest } from './wording.ts';
+
+/** A run's record holds its values twice and a step at most 10,240 characters. */
+export const PARAM_LIMITS = { valueLength: 8192, totalBytes: 32_768 };
+
+const KEYS = ['job', 'time', 'params', 'force', 'from'];
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+function findJob(plan: Plan, name: string | undefined): JobPlan {
+  const wanted = name?.trim().normalize();
+  const job = plan.jobs.find((job) =>
+    wanted === undefined ? plan.jobs.length === 1 : job.name === wanted,
+  );
+  if (job) return job;
+  const names = plan.jobs.map((job) => job.name);
+  throw new Refusal(
+    wanted === undefined
+      ? `Name the job to run: ${listOf(names)}.`
+      : `There is no job ${quote(wanted)}. ${suggest(wanted, names)}`,
+  );
+}
+
+/** Why these values cannot be a run's parameters, if they cannot. */
+export function paramsProblem(params: Record<string, string | null>): string | undefined {
+  for (const [name, value] of Object.entries(params)) {
+    if (value === null) continue;
+    if (value.length > PARAM_LIMITS.valueLength) {
+      return `The parameter ${quote(name)} has ${value.length} characters, and the limit is ${PARAM_LIMITS.valueLength}. Pass the path of a file instead.`;
+    }
+    if (!isXmlText(value)) {
+      return `The parameter ${quote(name)} holds a control character, which EMR refuses. Remove it.`;
+    }
+  }
+  const bytes = Buffer.byteLength(JSON.stringify(params));
+  if (bytes <= PARAM_LIMITS.totalBytes) return undefined;
+  return `The parameters take ${bytes} bytes, and the limit is ${PARAM_LIMITS.totalBytes}. Pass the path of a file instead.`;
+}
+
+/** EMR takes only the characters of XML 1.0. */
+export const isXmlText = (text: string): boolean =>
+  !/[^\t\n\r\x20-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u.test(text);
+
+function settleParams(job: JobPlan, asked: Params): Pick<RunSpec, 'params' | 'given'> {
+  const defaults = new Map(Object.entries(job.params));
+  const given = new Map<string, string>();
+  for (const [typed, value] of Object.entries(asked)) {
+    const name = typed.normalize();
+    if (!defaults.has(name)) {
+      throw new Refusal(
+        `The job ${quote(job.name)} has no parameter ${quote(name)}. ${suggest(name, [...defaults.keys()])}`,
+      );
+    }
+    if (value !== defaults.get(name)) given.set(name, value);
+  }
+  const params: Params = {};
+  const missing: string[] = [];
+  for (const [name, fallback] of defaults) {
+    const value = given.get(name) ?? fallback;
+    if (value === null) missing.push(name);
+    else params[name] = value;
+  }
+  if (missing.length) {
+    throw new Refusal(
+      `The job ${quote(job.name)} needs a value for ${listOf(missing)}. Give it with --param ${missing[0]}=VALUE, or under "params" in the input.`,
+    );
+  }
+  const problem = paramsProblem(params);
+  if (problem) throw new Refusal(problem);
+  return { params, given: Object.fromEntries(given) };
+}
+
+/** The run of a job at one logical time. Throws a Refusal. */
+export function runSpecAt(
+  plan: Plan,
+  jobName: string,
+  logicalMs: number,
+  asked: Params = {},
+): RunSpec {
+  const job = findJob(plan, jobName);
+  const { params, given } = settleParams(job, asked);
+  const time = isoTime(logicalMs);
+  return {
+    id: runId(job.name, time, given),
+    job: job.name,
+    time,
+    params,
+    given,
+    ...(job.schedule && { interval: intervalAt(job.schedule, Date.parse(time)) }),
+  };
+}
+
+function logicalTime(plan: Plan, job: JobPlan, text: string | undefined, nowMs: number): number {
+  const { schedule } = job;
+  if (text === undefined) return schedule ? latestLogicalTime(schedule, nowMs) : nowMs;
+  const ms = parseTime(text, plan.timezone);
+  if (!schedule || !isBareDate(text)) return ms;
+
+  const dayEnd = endOfDay(ms, plan.timezone);
+  const first = nextLogicalTime(schedule, ms - 1);
+  if (first > dayEnd) {
+    throw new Refusal(
+      `The job ${quote(job.name)} has no logical time on ${text.trim()}. Its next is ${isoTime(first)}; give that, or any exact time.`,
+    );
+  }
+  const second = nextLogicalTime(schedule, first);
+  if (second > dayEnd) return first;
+  throw new Refusal(
+    `The job ${quote(job.name)} has several logical times on ${text.trim()}. Give one, such as ${isoTime(first)} or ${isoTime(second)}, or use backfill for all of them.`,
+  );
+}
+
+function readParams(value: unknown): Params {
+  if (!isRecord(value)) throw new Refusal('"params" must be an object, such as {"region": "eu"}.');
+  const asText = ([name, given]: [string, unknown]) => {
+    // JSON has already turned 1.10 into 1.1, so only whole numbers are known to be as typed.
+    if (typeof given === 'string' || typeof given === 'boolean' || Number.isSafeInteger(given)) {
+      return [name, String(given)];
+    }
+    throw new Refusal(`The parameter ${quote(name)} must be text. Put its value in quotes.`);
+  };
+  return Object.fromEntries(Object.entries(value).map(asText));
+}
+
+function checkFrom(plan: Plan, job: JobPlan, from: string): void {
+  const inJob = new Set(job.targets);
+  for (const stage of job.ancestors ? plan.stages.toReversed() : []) {
+    if (inJob.has(stage.name)) for (const parent of stage.needs) inJob.add(parent);
+  }
+  if (inJob.has(from)) return;
+  throw new Refusal(
+    `The job ${quote(job.name)} has no stage ${quote(from)}. ${suggest(from, [...inJob])}`,
+  );
+}
+
+/** Reads `{job?, time?, params?, force?, from?}`. A null is as good as nothing. Throws a Refusal. */
+export function resolveRequest(plan: Plan, input: unknown, nowMs: number): RunRequest {
+  if (!isRecord(input)) {
+    throw new Refusal(`The input must be an object, such as {"job": "${plan.jobs[0]?.name}"}.`);
+  }
+  for (const [key, value] of Object.entries(input)) {
+    // The Step Functions console starts every input with a "Comment".
+    if (KEYS.includes(key) || key === 'Comment' || value === undefined) continue;
+    throw new Refusal(`The input has an unknown key ${quote(key)}. ${suggest(key, KEYS)}`);
+  }
+  const text = (key: string) => {
+    const value = input[key] ?? undefined;
+    if (value === undefined || typeof value === 'string') return value;
+    throw new Refusal(`"${key}" must be text. Put its value in quotes.`);
+  };
+  const force = input.force ?? false;
+  if (typeof force !== 'boolean') throw new Refusal('"force" must be true or false, unquoted.');
+
+  const job = findJob(plan, text('job'));
+  const from = text('from')?.trim().normalize();
+  if (from !== undefined) checkFrom(plan, job, from);
+  const time = logicalTime(plan, job, text('time'), nowMs);
+  const spec = runSpecAt(plan, job.name, time, readParams(input.params ?? {}));
+  return { spec, force, ...(from !== undefined && { from }) };
+}
