@@ -1,0 +1,79 @@
+import { execFile } from 'node:child_process';
+import { chmodSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { bundle, bundleLambda } from './bundle.ts';
+import { ROOT, refresh, type Target } from './dist.ts';
+
+const LAMBDAS = ['add-step', 'poll-step', 'coordinator', 'tick', 'wake', 'deploy', 'webhook'];
+
+const writeJson = (path: string, value: unknown) =>
+  writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Each imports its tools when it runs, so that a build with nothing to do is quick. */
+const TARGETS: Record<string, Target> = {
+  definitions: {
+    sources: ['infra/machines', 'core/settings.ts', 'core/refusal.ts'],
+    async make(outdir) {
+      const { synthesizeDefinitions } = await import('./definitions.ts');
+      writeJson(join(outdir, 'definitions.json'), synthesizeDefinitions());
+    },
+  },
+  cli: {
+    sources: ['cli', 'client', 'core', 'functions', 'local', 'dist/definitions.json'],
+    async make(outdir) {
+      await bundle('cli', outdir, { cli: 'cli/main.ts', client: 'client/index.ts' });
+      chmodSync(join(outdir, 'cli.js'), 0o755);
+    },
+  },
+  construct: {
+    sources: ['infra', 'core'],
+    make: (outdir) => bundle('construct', outdir, { index: 'infra/index.ts', app: 'infra/app.ts' }),
+  },
+  lambdas: {
+    sources: ['functions', 'core'],
+    async make(outdir) {
+      for (const name of LAMBDAS) await bundleLambda(name, join(outdir, 'lambdas', name));
+    },
+  },
+  schema: {
+    sources: ['core'],
+    async make(outdir) {
+      const { jsonSchema } = await import('../../core/pipeline/schema.ts');
+      writeJson(join(outdir, 'stepwell.schema.json'), jsonSchema());
+    },
+  },
+  ui: {
+    sources: ['ui', 'client', 'core'],
+    async make(outdir) {
+      const { buildUi } = await import('../../ui/build.ts');
+      await buildUi(join(outdir, 'ui'));
+    },
+  },
+  types: {
+    sources: ['infra', 'client', 'core', 'functions'],
+    async make(outdir) {
+      const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+      const project = join(import.meta.dirname, 'tsconfig.json');
+      const args = [tsc, '--project', project, '--outDir', join(outdir, 'types')];
+      await promisify(execFile)(process.execPath, args).catch((error) => {
+        throw new Error(error.stdout);
+      });
+    },
+  },
+};
+
+/** Builds the definitions and the named targets, or all. One that fails does not stop the rest. */
+export async function build(...names: string[]): Promise<void> {
+  const unknown = names.find((name) => !Object.hasOwn(TARGETS, name));
+  if (unknown) throw new Error(`No target "${unknown}". Try ${Object.keys(TARGETS).join(', ')}.`);
+
+  const failures: string[] = [];
+  for (const [name, target] of Object.entries(TARGETS)) {
+    if (names.length > 0 && name !== 'definitions' && !names.includes(name)) continue;
+    await refresh(name, target).catch((error) => {
+      failures.push(`Could not build ${name}: ${error.message}`);
+    });
+  }
+  if (failures.length > 0) throw new Error(failures.join('\n\n'));
+}
