@@ -1,5 +1,5 @@
 /** What the table stores. Times named `…At`, `since` and `until` are milliseconds since the epoch. */
-import type { ClusterPlan, Params, Plan, RunSpec } from './plan.ts';
+import type { ClusterPlan, Params, Plan, RunRequest, RunSpec } from './plan.ts';
 
 /** Raised when a stored record changes in a way that an older release would misread. */
 export const FORMAT = 1;
@@ -45,12 +45,12 @@ export interface Run extends RunSpec {
   rerun?: { since: number; force: boolean; from?: string };
   /** A person resumed this run after it failed, so earlier aborts start afresh. */
   revives?: true;
-  /** It has joined every stage run that it needs. */
+  /** It has joined every stage run that it needs or, once stopping, has left them all. */
   expanded?: true;
   /** How many of its stages, from the last, are known to hold it up no longer. */
   cursor: number;
   /** The first abort that reached it. */
-  failure?: { stage: string; key: string; generation: number; cause?: Cause };
+  failure?: Abort;
   reason?: string;
   /** The Job executions that end as it does. */
   followers: Follower[];
@@ -58,6 +58,15 @@ export interface Run extends RunSpec {
   results?: { id: string; chunks: number };
   totals?: Totals;
   renewedAt?: number;
+}
+
+export interface Abort {
+  stage: string;
+  key: string;
+  generation: number;
+  attempts: number;
+  reason: string;
+  cause?: Cause;
 }
 
 export interface Follower {
@@ -122,15 +131,14 @@ export interface StageRun {
   /** Its place in a pool's queue, and then its slot. */
   ticket?: string;
   execution?: { name: string; since: number; faults: number };
-  /** The sleeping execution's task token. */
-  token?: string;
+  sleeper?: { execution: string; token: string };
   /** It is asked to serve its cluster's queue. */
   nudged?: true;
   stop?: { end: 'cancelled' | 'aborted'; reason: string };
   /** A guard on this cluster did not confirm that its applications are gone. */
   unswept?: string;
   /** How it will end once its clean-up step has run. */
-  verdict?: { end: StageEnd; reason: string };
+  verdict?: { end: 'cancelled' | 'aborted'; reason: string; cleanups: number };
   retryAt?: number;
   /** Parents whose output is gone, each with the generation that lost it. */
   lost?: Record<string, number>;
@@ -141,14 +149,25 @@ export interface StageRun {
   reason?: string;
   /** Something that a person should know, and that changes no outcome. */
   warning?: string;
-  /** The latest success of any generation. */
-  success?: { at: number; readyAt: number; digest: string; host?: string };
+  /** It stands until a later generation adds a step, which may overwrite the output. */
+  success?: Success;
   readyAt?: number;
   startedAt?: number;
   endedAt?: number;
   queuedMs: number;
   runningMs: number;
   renewedAt?: number;
+}
+
+export interface Success {
+  generation: number;
+  attempts: number;
+  readyAt: number;
+  at: number;
+  digest: string;
+  host?: string;
+  /** The jobs that ran or reused it, which `--force` respects. */
+  jobs: string[];
 }
 
 /** What the rules need of a stage's definition, so that they need not load its plan. */
@@ -162,6 +181,8 @@ export interface Terms {
   guarded: boolean;
   /** Parents that keep their output on a cluster. */
   inputs: { key: string; generation: number; host: string }[];
+  /** When its last parent ended. */
+  unblockedAt?: number;
 }
 
 export interface Attempt {
@@ -180,9 +201,16 @@ export interface Attempt {
   stepId?: string;
   addedAt?: number;
   startedAt?: number;
-  /** EMR said that something happened which only a read can explain. */
-  urgent?: true;
-  cancel?: { why: 'stop' | 'timeout' | 'interrupted'; since: number; askedAt: number };
+  /** Since when its end is expected, or is known but needs a read to explain it. */
+  urgentAt?: number;
+  cancel?: {
+    why: 'stop' | 'timeout' | 'interrupted';
+    since: number;
+    tries: number;
+    sentAt?: number;
+  };
+  /** A second step with its marker, which no guard holds back and which must be cancelled. */
+  twin?: { stepId: string; cancelled?: true };
   outcome?: Outcome;
 }
 
@@ -255,17 +283,53 @@ export interface Place {
   since?: number;
   /** The intent to launch, written before the call. */
   launch?: { marker: string; at: number; until: number };
-  terminating?: true;
   /** The live runs that need it. */
   users: { run: string; epoch: number }[];
   /** It stays up at least this long, by `idle` or `keepOnFailure`. */
   keepUntil: number;
 }
 
+/** Which plan is deployed. */
+export interface Current {
+  hash: string;
+  schedules: boolean;
+  /** The stack is being destroyed, so nothing may be launched. */
+  retired?: true;
+}
+
+/** The lease on one duty towards one cluster. It saves calls; safety never rests on it. */
+export interface Desk {
+  holder?: { execution: string; until: number };
+  /** `idle` is one tick's notice before `closed`, so that a newcomer is never overlooked. */
+  state: 'open' | 'idle' | 'closed';
+  /** The cluster has no room for another step. */
+  full?: true;
+  /** A smaller batch size, while looking for the step that EMR refuses. */
+  batch?: number;
+  sweptAt?: number;
+}
+
+export interface Pool {
+  holders: { stage: string; ticket: string }[];
+}
+
+export interface Budget {
+  /** When the bucket would be full again if no more calls were made. */
+  fullAt: number;
+  /** After a throttle, calls are this many times further apart until `until`. */
+  slow?: { factor: number; until: number };
+}
+
+/** Whether EMR's events are reaching this deployment. */
+export interface Signal {
+  arriving: boolean;
+}
+
 /** What a Job execution stands for. */
 export interface ExecutionLink {
   run: string;
-  spec?: RunSpec;
+  /** Its input as first resolved, so that "now" means the same on every retry. */
+  request?: RunRequest;
   /** The redrive count at which it was let into the run. */
   admitted?: number;
 }

@@ -1,0 +1,68 @@
+/**
+ * What must happen because a record changed. Effects are stored in the same write as the change
+ * and removed once done, so a Lambda may die between any two calls. Each is safe to repeat.
+ */
+import type { Change, Metric } from '../events.ts';
+import type { Turn, UnitReply } from '../messages.ts';
+import type { RunSpec } from '../plan.ts';
+import type { Abort, PastAttempt } from '../records.ts';
+import type { Pointer } from './queues.ts';
+
+export interface RunRef {
+  run: string;
+  epoch: number;
+}
+
+export const sameRun = (a: RunRef, b: RunRef): boolean => a.run === b.run && a.epoch === b.epoch;
+
+export type Effect =
+  /** Join or leave the run's stage runs, and end the run if nothing holds it up. */
+  | ({ type: 'drive' } & RunRef)
+  /** See whether the stage's parents are done, for this run. */
+  | ({ type: 'check'; stage: string } & RunRef)
+  /** The stage holds these runs up no longer. */
+  | { type: 'tell'; stage: string; runs: RunRef[]; succeeded: boolean; abort?: Abort }
+  /** Drop any member whose run has ended. */
+  | { type: 'vet'; key: string }
+  | { type: 'archive'; key: string; attempt: PastAttempt }
+  | { type: 'enqueue' | 'dequeue'; pointer: Pointer }
+  /** See that someone serves a desk's queue. `open` only has the tick watch it. */
+  | { type: 'attend'; desk: string; how: 'open' | 'summon' | 'roomFreed' }
+  | { type: 'fillPool'; pool: string }
+  | { type: 'grantSlot' | 'freeSlot'; pool: string; key: string; ticket: string }
+  | { type: 'startStage'; turn: Turn }
+  | { type: 'wake'; token: string; reply: UnitReply }
+  | { type: 'startJob'; run: string; execution: string }
+  | ({ type: 'answer'; tokens: string[] } & RunRef)
+  | { type: 'noteStart'; run: string }
+  | { type: 'attendLane'; job: string }
+  | { type: 'queueRun'; spec: RunSpec; plan: string }
+  | { type: 'skipRun'; spec: RunSpec; plan: string; reason: string }
+  | { type: 'dropRun'; run: string; reason: string }
+  | { type: 'startRun'; spec: RunSpec; plan: string; trigger: 'schedule' | 'backfill'; at: number }
+  | { type: 'cancelRun'; run: string; reason: string; at: number }
+  | ({ type: 'releasePlaces'; plan: string; failed: boolean } & RunRef)
+  | { type: 'terminate'; host: string }
+  | { type: 'measure'; metric: Metric; value: number }
+  | { type: 'announce'; change: Change };
+
+export interface Owed {
+  id: string;
+  at: number;
+  effect: Effect;
+}
+
+/** What a rule is given besides the record: the time, a fresh id, and a way to owe an effect. */
+export interface Edit {
+  now: number;
+  id: string;
+  owe(effect: Effect): void;
+}
+
+/** For a record that the tick should look at every time, without a write to say so. */
+export const EVERY_TICK = 0;
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;

@@ -1,0 +1,101 @@
+/** Which runs need a stage run. The members live on the stage run, so one write decides. */
+import { type Abort, hasEnded, type Member, type StageRun, type Success } from '../records.ts';
+import { type Edit, type RunRef, sameRun } from './effects.ts';
+import { requestStop, waiting } from './stage.ts';
+
+/** A run's view of one of its stages. */
+export interface Need extends RunRef {
+  job: string;
+  since: number;
+  /** An abort at or before this time starts afresh. */
+  reviveUpTo?: number;
+  /** A success that began at or before this time does not count. */
+  rerunUpTo?: number;
+  /** Under `--force`, an ancestor that another job also ran still counts. */
+  spareShared?: boolean;
+  /** A success of this generation or an earlier one has lost its output. */
+  lostGeneration?: number;
+}
+
+/** `absent`: the run must join, which may start a new generation. */
+export type Standing = 'done' | 'member' | 'aborted' | 'absent';
+
+export const memberOf = (stage: StageRun | undefined, run: RunRef): Member | undefined =>
+  stage?.members.find((member) => sameRun(member, run));
+
+export function counts(success: Success, need: Need): boolean {
+  if (success.generation <= (need.lostGeneration ?? 0)) return false;
+  if (need.rerunUpTo === undefined || success.readyAt > need.rerunUpTo) return true;
+  return Boolean(need.spareShared) && success.jobs.some((job) => job !== need.job);
+}
+
+export function standingOf(stage: StageRun | undefined, need: Need): Standing {
+  if (!stage) return 'absent';
+  if (!hasEnded(stage.state)) return memberOf(stage, need) ? 'member' : 'absent';
+  if (stage.state === 'aborted') {
+    const revivedUpTo = Math.max(need.reviveUpTo ?? -1, need.rerunUpTo ?? -1);
+    return (stage.endedAt ?? 0) <= revivedUpTo ? 'absent' : 'aborted';
+  }
+  return stage.success && counts(stage.success, need) ? 'done' : 'absent';
+}
+
+export const abortOf = ({ name, key, generation, attempts, reason, cause }: StageRun): Abort => ({
+  stage: name,
+  key,
+  generation,
+  attempts,
+  reason: reason ?? '',
+  cause,
+});
+
+export function join(
+  stage: StageRun | undefined,
+  identity: Pick<StageRun, 'key' | 'id' | 'name'>,
+  need: Need,
+): StageRun | undefined {
+  if (standingOf(stage, need) !== 'absent') return stage;
+  const member = { run: need.run, epoch: need.epoch, since: need.since, cursor: 0 };
+  if (!stage || hasEnded(stage.state)) return waiting(stage ?? identity, [member]);
+  return { ...stage, members: [...stage.members, member] };
+}
+
+/** The last one out stops the stage run, and stays on as `left` until it has stopped. */
+export function leave(stage: StageRun, run: RunRef, edit: Edit): StageRun {
+  const member = memberOf(stage, run);
+  if (!member || member.left) return stage;
+  const others = stage.members.filter((other) => other !== member);
+  if (others.some((other) => !other.left)) {
+    // A join that stalled past its own run's end must not keep the step alive.
+    edit.owe({ type: 'vet', key: stage.key });
+    return { ...stage, members: others };
+  }
+  const hasWorkToStop = stage.attempt || stage.unswept;
+  const members = hasWorkToStop ? [...others, { ...member, left: true as const }] : others;
+  return requestStop(
+    { ...stage, members },
+    { end: 'cancelled', reason: 'No run needs it any longer.' },
+    edit,
+  );
+}
+
+export function watchParent(stage: StageRun, run: RunRef, cursor: number, edit: Edit): StageRun {
+  const member = memberOf(stage, run);
+  if (stage.state !== 'waiting' || !member || member.cursor === cursor) return stage;
+  // That parent may have ended just before this write, so it is read again afterwards.
+  edit.owe({ type: 'check', stage: stage.name, run: run.run, epoch: run.epoch });
+  const members = stage.members.map((other) => (other === member ? { ...other, cursor } : other));
+  return { ...stage, members };
+}
+
+/** Notes a reuse, and puts off the expiry of a success that a live run rests on. */
+export function keep(stage: StageRun, job: string, renewBefore: number, now: number): StageRun {
+  const { success } = stage;
+  if (!success || !hasEnded(stage.state)) return stage;
+  const known = success.jobs.includes(job) || success.jobs.length > 1;
+  if (known && (stage.renewedAt ?? success.at) >= renewBefore) return stage;
+  return {
+    ...stage,
+    renewedAt: now,
+    success: known ? success : { ...success, jobs: [...success.jobs, job] },
+  };
+}

@@ -1,0 +1,38 @@
+import type { RunSummary } from './messages.ts';
+import type { Run, StageResult } from './records.ts';
+
+export function summarize(
+  run: Pick<Run, 'id' | 'job' | 'time' | 'state' | 'reason'>,
+  results: Pick<StageResult, 'name' | 'state' | 'attempts' | 'reason' | 'reused' | 'changed'>[],
+): RunSummary {
+  return {
+    job: run.job,
+    run: run.id,
+    time: run.time,
+    state: run.state,
+    ...(run.reason && { reason: run.reason }),
+    stages: Object.fromEntries(
+      results.map(({ name, state, attempts, reason, reused, changed }) => [
+        name,
+        {
+          state,
+          attempts,
+          ...(reason && { reason }),
+          ...(reused && { reused }),
+          ...(changed && { changed }),
+        },
+      ]),
+    ),
+  };
+}
+
+/** Step Functions refuses an output over 256 KiB. */
+const OUTPUT_BYTES = 250_000;
+
+/** The summary as a Job execution's output: when too large, counts and the stages with a reason. */
+export function executionOutput(run: Run, results: StageResult[]): string {
+  const whole = JSON.stringify(summarize(run, results));
+  if (Buffer.byteLength(whole) <= OUTPUT_BYTES) return whole;
+  const notable = results.filter((result) => result.reason).slice(0, 50);
+  return JSON.stringify({ ...summarize(run, notable), counts: run.totals?.stages });
+}

@@ -1,0 +1,97 @@
+/** Where each record lives in the table, and how it is written down. */
+import { jobOfRun } from '../../core/names.ts';
+import {
+  type Budget,
+  type Current,
+  type Desk,
+  type ExecutionLink,
+  FORMAT,
+  type Lane,
+  type Place,
+  type Pool,
+  type Run,
+  type Signal,
+  type StageRun,
+} from '../../core/records.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { Owed } from '../../core/rules/effects.ts';
+import type { Pointer } from '../../core/rules/queues.ts';
+import type { Item, Key } from './table.ts';
+
+/** The records that change, each by compare-and-swap. */
+export interface Records {
+  run: Run;
+  stage: StageRun;
+  lane: Lane;
+  place: Place;
+  desk: Desk;
+  pool: Pool;
+  budget: Budget;
+  signal: Signal;
+  link: ExecutionLink;
+  current: Current;
+}
+
+export type Kind = keyof Records;
+
+export interface Stored<T> {
+  value: T;
+  outbox: Owed[];
+  rev: string;
+}
+
+/** A job's runs share a partition, sorted by logical time. */
+export function keyOf(kind: Kind, id: string): Key {
+  return kind === 'run'
+    ? { pk: `runs#${jobOfRun(id)}`, sk: id }
+    : { pk: `${kind}#${id}`, sk: 'state' };
+}
+
+export function identify({ pk, sk }: Key): { kind: Kind; id: string } {
+  const split = pk.indexOf('#');
+  const prefix = pk.slice(0, split);
+  return prefix === 'runs'
+    ? { kind: 'run', id: sk }
+    : { kind: prefix as Kind, id: pk.slice(split + 1) };
+}
+
+export const CURRENT = 'plan';
+
+const numbered = (position: number) => String(position).padStart(6, '0');
+
+export const ATTEMPT_PREFIX = 'attempt#';
+
+/** The keys of what is written once, or is only ever put and deleted. */
+export const KEYS = {
+  plan: (hash: string, chunk = 0): Key => ({ pk: `plan#${hash}`, sk: numbered(chunk) }),
+  results: (id: string, chunk = 0): Key => ({ pk: `results#${id}`, sk: numbered(chunk) }),
+  attempt: (key: string, sequence = 0): Key => ({
+    pk: `stage#${key}`,
+    sk: ATTEMPT_PREFIX + numbered(sequence),
+  }),
+  pointer: ({ queue, order }: Pick<Pointer, 'queue' | 'order'>): Key => ({
+    pk: `queue#${queue}`,
+    sk: order,
+  }),
+};
+
+export const encode = (key: Key, body: unknown, rev: string): Item => ({
+  ...key,
+  rev,
+  format: FORMAT,
+  body: JSON.stringify(body),
+});
+
+export function decode<T>(item: Item): T {
+  if (item.format > FORMAT) {
+    throw new Refusal(
+      `This state was written by a newer Stepwell (format ${item.format}; this one reads up to ${FORMAT}). Upgrade Stepwell.`,
+    );
+  }
+  return JSON.parse(item.body);
+}
+
+export const decodeRecord = <T>(item: Item): Stored<T> => ({
+  ...decode<Omit<Stored<T>, 'rev'>>(item),
+  rev: item.rev,
+});

@@ -1,0 +1,30 @@
+import type { Call } from '../ports.ts';
+
+/** The SDK waits for ever by default, and one hung socket would use up a whole invocation. */
+export const REQUEST_LIMITS = {
+  requestHandler: { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true },
+};
+
+/**
+ * For EMR, whose calls are all counted against a budget and whose adds have no idempotency token:
+ * a resend by the SDK could run a step twice.
+ */
+export const NO_RESEND = { maxAttempts: 1 };
+
+export const errorName = (error: unknown): string => (error instanceof Error ? error.name : '');
+
+export const errorMessage = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);
+
+/** Resolves to undefined where the call fails with one of the errors named. */
+export async function unless<T>(
+  names: string[],
+  call: ReturnType<Call<unknown, T>>,
+): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (names.includes(errorName(error))) return undefined;
+    throw error;
+  }
+}
