@@ -41,7 +41,7 @@ export interface StagePlan {
   digest: string;
   work: Work;
   env: Record<string, string>;
-  /** The SHA-256 of the tar archive of the stage's files, stored as `<storage>/files/<hash>.tar`. */
+  /** A SHA-256 of the stage's files (paths, modes, contents): `<storage>/files/<hash>.tar`. */
   bundle?: string;
   attempts: number;
   backoffMs: number;

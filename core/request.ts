@@ -14,7 +14,7 @@ const KEYS = ['job', 'time', 'params', 'force', 'from'];
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-function findJob(plan: Plan, name: string | undefined): JobPlan {
+export function findJob(plan: Plan, name: string | undefined): JobPlan {
   const wanted = name?.trim().normalize();
   const job = plan.jobs.find((job) =>
     wanted === undefined ? plan.jobs.length === 1 : job.name === wanted,

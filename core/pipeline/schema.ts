@@ -1,0 +1,226 @@
+/** The pipeline file. This one schema yields its types, its JSON Schema and its reference page. */
+import * as z from 'zod';
+import { parseAmounts } from '../time.ts';
+import {
+  choice,
+  duration,
+  flag,
+  listOrOne,
+  mapOf,
+  name,
+  object,
+  parsed,
+  text,
+  wholeNumber,
+  word,
+} from './fields.ts';
+import { LIMITS } from './limits.ts';
+import { readCron, readZone } from './schedules.ts';
+
+/** A key that may be left out, with what it means. */
+const may = <Field extends z.ZodType>(field: Field, description: string, fallback?: unknown) =>
+  field.optional().meta({ description, ...(fallback !== undefined && { default: fallback }) });
+
+const spark = object({
+  app: word.describe(
+    'The application. A relative path is uploaded; a URI or an absolute path passes through.',
+  ),
+  args: may(z.array(text), 'Arguments of the application.'),
+  conf: may(mapOf(text), 'Spark settings, such as `spark.executor.memory`.'),
+  class: may(word, 'The main class of a jar.'),
+  deployMode: may(choice('cluster', 'client'), 'Where the driver runs.', 'cluster'),
+  jars: may(listOrOne(word), 'More jars. Relative paths are uploaded.'),
+  pyFiles: may(listOrOne(word), 'Python modules, zips or eggs. Relative paths are uploaded.'),
+  packages: may(listOrOne(word), 'Maven coordinates.'),
+}).meta({ id: 'spark' });
+
+const step = object({
+  Jar: word.describe('`command-runner.jar`, or where the cluster finds the jar.'),
+  MainClass: may(word, 'The main class, if the manifest names none.'),
+  Args: may(z.array(text), 'Arguments of the main class.'),
+  Properties: may(
+    z.union([z.array(object({ Key: word, Value: text })), mapOf(text)], {
+      error: 'Expected a mapping, or a list of Key and Value pairs.',
+    }),
+    'Java properties: a mapping, or a list of `Key` and `Value` pairs.',
+  ),
+}).meta({ id: 'step' });
+
+const file = object({
+  from: may(word, 'A file or folder.'),
+  unzip: may(word, 'Instead of `from`: a zip, whose contents the step gets.'),
+  to: may(word, "Its path in the step's folder. `.` is that folder itself."),
+}).meta({ id: 'file' });
+
+const exitCode = wholeNumber(1, 255);
+const failure = object({
+  kind: may(word, 'A kind of cause, such as `memory`.'),
+  exitCode: may(exitCode, "The step's exit code."),
+  pattern: may(word, "A regular expression, tried on the cause's summary and log lines."),
+}).meta({ id: 'failure' });
+const failures = listOrOne(
+  z.union([exitCode, z.string(), failure], {
+    error: 'Expected a kind, an exit code from 1 to 255, or { pattern: … }.',
+  }),
+);
+
+const stageSettings = {
+  cluster: may(name, 'The cluster that runs it. A lone cluster is the default.'),
+  per: may(
+    choice('exact', 'hour', 'day', 'week', 'month'),
+    'Runs whose logical times fall in one such span share the stage.',
+    'exact',
+  ),
+  attempts: may(wholeNumber(1, LIMITS.attempts), 'How often it is tried, the first included.', 1),
+  backoff: may(
+    duration('0s', '1d'),
+    'The wait after the first failure. It doubles each time, up to 15 minutes.',
+    '30s',
+  ),
+  timeout: may(duration('1ms', '365d'), "A limit on each attempt, from its step's start."),
+  env: may(mapOf(text), 'Environment variables. They reach a Spark driver in either mode.'),
+  verify: may(
+    choice('commands', 'exit-code'),
+    '`commands` fails the stage if any Spark or Hadoop command in it failed. `exit-code` is for scripts that handle such failures.',
+    'commands',
+  ),
+  retryOn: may(
+    failures,
+    'Failures to retry even if they look final: kinds, exit codes or patterns.',
+  ),
+  abortOn: may(failures, 'Failures never to retry: kinds, exit codes or patterns.'),
+  pool: may(name, 'The pool whose slot it holds while it runs.'),
+  priority: may(wholeNumber(-1000, 1000), 'Among stages that wait, higher goes first.', 0),
+};
+
+const stage = object({
+  description: may(text, 'A note for readers.'),
+  needs: may(listOrOne(name), 'Stages that must succeed first.'),
+  spark: may(spark, 'Runs `spark-submit`.'),
+  shell: may(word, 'Runs a bash script under `set -euo pipefail`. It is never templated.'),
+  step: may(step, "Runs an EMR step, in the shape of the API's `HadoopJarStep`."),
+  files: may(
+    listOrOne(z.union([word, file], { error: 'Expected a path, or { from: …, to: … }.' })),
+    "Files, folders and globs to put in the step's folder.",
+  ),
+  ...stageSettings,
+  output: may(
+    choice('cluster'),
+    'Its result lives on the cluster (HDFS), so it runs again if that is lost.',
+  ),
+}).meta({ id: 'stage' });
+
+const serverless = object({
+  applicationId: word.describe('The EMR Serverless application.'),
+  executionRoleArn: word.describe('The role that its job runs assume.'),
+}).meta({ id: 'serverless' });
+
+const cluster = object({
+  id: may(word, 'A running cluster, such as `j-2AXXXXXXGAPLF`.'),
+  name: may(word, 'The one active cluster of this name.'),
+  launch: may(z.record(z.string(), z.unknown()), 'A RunJobFlow request, sent when first needed.'),
+  serverless: may(serverless, 'An EMR Serverless application.'),
+  executionRoleArn: may(word, 'With `id` or `name`: the runtime role of its steps.'),
+  scope: may(
+    choice('run', 'shared'),
+    'With `launch`: a cluster for each run, or one for all runs.',
+    'shared',
+  ),
+  idle: may(duration('0s', '7d'), 'With `launch`: how long it stays once no run needs it.', '0s'),
+  keepOnFailure: may(
+    duration('0s', '7d'),
+    'With `launch`: how long it stays after a failure.',
+    '0s',
+  ),
+}).meta({ id: 'cluster' });
+
+/** These may stand on the job or in its schedule. */
+const firing = {
+  missed: may(
+    choice('latest', 'all', 'skip'),
+    'Which of the fire times missed in an outage still run.',
+    'latest',
+  ),
+  overlap: may(
+    choice('queue', 'skip', 'allow'),
+    'What a fire time does while an earlier run is live.',
+    'queue',
+  ),
+  dependsOnPast: may(flag, 'A scheduled run waits until the one before it has succeeded.', false),
+  deadline: may(
+    duration('1s', '365d'),
+    'Sends an event if a run has not succeeded this long after its fire time.',
+  ),
+};
+
+const schedule = object({
+  cron: may(parsed(readCron), 'Five fields, or `@daily` and its kin.'),
+  every: may(
+    parsed(parseAmounts),
+    'Instead of `cron`: a period from `start`, such as `3m` or `1mo`.',
+  ),
+  start: may(word, 'No fire time is earlier. With `every` it is required, and is the first.'),
+  end: may(word, 'No fire time is later. A bare date includes that whole day.'),
+  timezone: may(parsed(readZone), "The zone of `cron`, `start` and `end`, if not the pipeline's."),
+  logicalTime: may(
+    choice('fire', 'previous'),
+    'Which end of the data interval is the logical time. Required if the job uses a time template.',
+  ),
+  ...firing,
+}).meta({ id: 'schedule' });
+
+const params = mapOf(text.nullable());
+const onFailure = may(
+  choice('cancel', 'finish'),
+  "After an abort, `cancel` stops the run's other stages; `finish` lets independent ones end.",
+  'cancel',
+);
+
+const job = object({
+  description: may(text, 'A note for readers.'),
+  targets: listOrOne(name).describe('The stages that it runs.'),
+  ancestors: may(flag, 'Whether it also runs what its targets need.', true),
+  params: may(params, "More parameters, and other defaults for the pipeline's."),
+  onFailure,
+  schedule: may(
+    z.union([parsed(readCron), schedule], { error: 'Expected { cron: … } or { every: … }.' }),
+    'When it runs by itself. Text is short for `{ cron: … }`.',
+  ),
+  ...firing,
+}).meta({ id: 'job' });
+
+export const pipelineSchema = object({
+  $schema: may(z.string(), 'Where editors find this schema.'),
+  description: may(text, 'A note for readers.'),
+  timezone: may(parsed(readZone), 'The zone of templates, and of times without an offset.', 'UTC'),
+  assets: may(word, 'An `s3://bucket/prefix` for uploads and evidence with `--local --emr`.'),
+  clusters: may(mapOf(cluster), 'Where stages run, by name. Optional with `--local`.'),
+  pools: may(mapOf(wholeNumber(1, 10_000)), 'By name, how many stages may be live in all runs.'),
+  defaults: may(
+    object({ ...stageSettings, onFailure }).meta({ id: 'defaults' }),
+    'Settings for the stages and jobs that do not give their own. `env` is merged.',
+  ),
+  params: may(params, 'Parameters and their defaults. `null` makes one required.'),
+  stages: mapOf(stage).describe('The work, by name.'),
+  jobs: may(mapOf(job), 'What can be run, by name. Without it there is one job, `all`.'),
+});
+
+/** A pipeline as it is written. */
+export type Pipeline = z.input<typeof pipelineSchema>;
+
+export type ParsedPipeline = z.output<typeof pipelineSchema>;
+export type ParsedStage = z.output<typeof stage>;
+export type ParsedCluster = z.output<typeof cluster>;
+export type ParsedJob = z.output<typeof job>;
+export type ParsedSchedule = z.output<typeof schedule>;
+
+/** Top-level keys that start so are ignored: they are a place for YAML anchors. */
+export const SPARE_KEY = /^(x-|\.)/;
+
+export function jsonSchema(): Record<string, unknown> {
+  return {
+    ...z.toJSONSchema(pipelineSchema, { io: 'input', target: 'draft-7' }),
+    title: 'Stepwell pipeline',
+    patternProperties: { [SPARE_KEY.source]: {} },
+  };
+}
