@@ -25,6 +25,7 @@ export class JobRuns {
   readonly api: ServerlessApi;
   readonly #applications = new Map<string, Map<string, JobRunRecord>>();
   readonly #byToken = new Map<string, JobRunRecord>();
+  readonly #ready = new Set<JobRunRecord>();
   readonly #running = new Map<JobRunRecord, Running>();
   readonly #context: EmrContext;
 
@@ -62,11 +63,8 @@ export class JobRuns {
     else if (run.startedAt === undefined) {
       this.#move(run, 'PENDING');
       after(clock, behaviour.jobRunStartMs, () => {
-        if (run.state !== 'PENDING') return;
-        this.#move(run, 'SCHEDULED');
-        run.startedAt = clock.now();
-        this.#move(run, 'RUNNING');
-        this.#run(run);
+        this.#ready.add(run);
+        this.#advance();
       });
     }
   }
@@ -106,6 +104,18 @@ export class JobRuns {
     this.#announce(run);
     this.adopt(run);
     return run;
+  }
+
+  #advance(): void {
+    for (const run of this.#ready) {
+      if (this.#running.size >= this.#context.behaviour.maxJobRuns) return;
+      this.#ready.delete(run);
+      if (run.state !== 'PENDING') continue;
+      this.#move(run, 'SCHEDULED');
+      run.startedAt = this.#context.clock.now();
+      this.#move(run, 'RUNNING');
+      this.#run(run);
+    }
   }
 
   #run(run: JobRunRecord): void {
@@ -178,6 +188,7 @@ export class JobRuns {
     this.#running.delete(run);
     run.endedAt = this.#context.clock.now();
     this.#move(run, state);
+    this.#advance();
   }
 
   #move(run: JobRunRecord, state: Serverless.JobRunState): void {

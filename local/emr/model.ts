@@ -87,6 +87,8 @@ export const DEFAULT_BEHAVIOUR = {
   stepsPerCall: 100,
   /** Caps every cluster's step concurrency, for a machine that is smaller than a cluster. */
   maxConcurrency: 256,
+  /** Job runs beyond this many wait, as they do for an application's capacity. */
+  maxJobRuns: Infinity,
   stepStartMs: 0,
   cancelMs: 1_000,
   startingMs: 180_000,

@@ -15,7 +15,7 @@ export class Machine {
 
   constructor(definition: Definition) {
     // The library overwrites the Input and StartTime of `$$.Execution` in each branch and redrive.
-    const text = JSON.stringify(definition).replaceAll('$$.Execution', '$$.WholeExecution');
+    const text = JSON.stringify(definition).replaceAll('$$.Execution', () => '$$.WholeExecution');
     this.definition = JSON.parse(text);
     this.#collectTasks(this.definition.States);
   }
