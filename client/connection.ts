@@ -53,3 +53,22 @@ export type LogBytes =
   | { base64: string; offset: number; size: number }
   /** Why there is nothing to read, for a person. */
   | { missing: string };
+
+/** What is left out comes from the AWS SDK's usual places. */
+export interface AwsOptions {
+  region?: string;
+  profile?: string;
+  credentials?: AwsCredentials | (() => Promise<AwsCredentials>);
+}
+
+interface AwsCredentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+  expiration?: Date;
+}
+
+export interface StackOptions extends AwsOptions {
+  /** @default $STEPWELL_STACK, or `Stepwell` */
+  stack?: string;
+}

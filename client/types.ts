@@ -11,6 +11,7 @@ import type {
   RetryOptions,
   RunView,
   StageView,
+  StartAllOptions,
   Started,
   StartOptions,
   Target,
@@ -25,6 +26,8 @@ export interface Client {
 
   /** Resolves once the run is under way. */
   start(options?: StartOptions): Promise<Started>;
+  /** Starts several jobs at one "now", so that they share stages. If one is refused, none starts. */
+  startAll(options: StartAllOptions): Promise<Started[]>;
   /** Resumes a run that failed or was cancelled, or reruns one with `force` or `from`. */
   retry(run: string, options?: RetryOptions): Promise<Started>;
   /** Resolves once the run has ended, however it ended. Aborting leaves the run going. */

@@ -143,7 +143,7 @@ export interface StageView extends StageBrief {
 }
 
 export interface AttemptView {
-  /** Its place in `history`, from 1. `logs` takes it as `attempt`. */
+  /** Counts all of the stage run's attempts, from 1. `logs` takes it as `attempt`. */
   index: number;
   /** Counts from 1 again each time that the stage is rerun, and stands still on a free attempt. */
   number: number;
@@ -212,6 +212,9 @@ export interface StartOptions {
   from?: string;
 }
 
+/** Each job takes the `params` that it declares. */
+export type StartAllOptions = Omit<StartOptions, 'job'> & { jobs: string[] };
+
 export interface RetryOptions {
   force?: boolean;
   from?: string;
@@ -268,6 +271,6 @@ export interface BackfillPlan {
   total: number;
   /** How many of them have succeeded, and are left out. */
   succeeded: number;
-  /** How many run at once. */
-  concurrency: number;
+  /** How many run at once. Left out when the job lets its runs overlap. */
+  concurrency?: number;
 }

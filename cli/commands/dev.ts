@@ -1,0 +1,76 @@
+import { createClient } from '../../client/client.ts';
+import { differences } from '../../client/drift.ts';
+import type { Client } from '../../client/index.ts';
+import type { Loaded } from '../../core/pipeline/load.ts';
+import { Refusal } from '../../core/refusal.ts';
+import type { ExitCode } from '../exit.ts';
+import { rest } from '../interrupts.ts';
+import { requireFile, requirePipeline } from '../pipeline-file.ts';
+import { openLocal } from '../target.ts';
+import { dim, indent, type Line, styled } from '../terminal/lines.ts';
+import { overviewLines } from '../terminal/overview.ts';
+import { stdout } from '../terminal/screen.ts';
+import { clockTime, mark, stateWord } from '../terminal/states.ts';
+import { watchedFiles } from '../watched-files.ts';
+import { type ConsoleFlags, serveWhile } from './ui.ts';
+
+const LOOK_EVERY_MS = 500;
+
+const say = (line: Line) => stdout.print([[dim(`${clockTime(Date.now())} `), line].flat()]);
+
+export async function dev(flags: ConsoleFlags): Promise<ExitCode> {
+  if (flags.stack) throw new Refusal('dev runs on this machine. For a stack, use `stepwell ui`.');
+  const options = { ...flags, local: true };
+  let watched = watchedFiles();
+  let good: Loaded = await requirePipeline(options, watched.files);
+  let broken = false;
+  const connection = await openLocal(options, good, { schedules: true });
+  const client = createClient(connection);
+
+  const reload = async () => {
+    watched = watchedFiles();
+    try {
+      const loaded = await requirePipeline(options, watched.files);
+      const changes = differences(loaded.plan, good.plan);
+      if (changes) await connection.publish(loaded);
+      if (changes || broken) say(`Reloaded ${requireFile(options)}: ${changes || 'no change'}`);
+      [good, broken] = [loaded, false];
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      broken = true;
+      say(styled('red', 'The pipeline is broken, so the last good one stays in use:'));
+      stdout.print(indent(error.message.split('\n')));
+    }
+  };
+
+  try {
+    stdout.print([...overviewLines(await client.overview(), Date.now()), '']);
+    const reportRuns = await runReporter(client);
+    return await serveWhile(client, options, async (stop) => {
+      for (; !stop.aborted; await rest(LOOK_EVERY_MS, stop)) {
+        if (watched.changed()) await reload();
+        await reportRuns();
+      }
+    });
+  } finally {
+    await client.close();
+  }
+}
+
+/** The function that it gives prints a line for each run that has started or ended since. */
+async function runReporter(client: Client): Promise<() => Promise<void>> {
+  const read = async () => {
+    const { jobs } = await client.overview();
+    const runs = jobs.flatMap(({ recent, latest }) => (latest ? [...recent, latest] : recent));
+    return new Map(runs.map((run) => [`${run.id} ${run.startedAt} ${run.state}`, run]));
+  };
+  let known = await read();
+  return async () => {
+    const now = await read();
+    for (const [key, { id, state, reason }] of now) {
+      if (known.has(key)) continue;
+      say([mark(state), ` ${id} `, stateWord(state), dim(reason ? `  ${reason}` : '')]);
+    }
+    known = now;
+  };
+}

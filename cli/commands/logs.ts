@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import type { Client, LogQuery, LogStream } from '../../client/index.ts';
+import { hasEnded } from '../../core/records.ts';
+import { EXIT, type ExitCode } from '../exit.ts';
+import { catchInterrupts, rest } from '../interrupts.ts';
+import type { Options } from '../options.ts';
+import { withClient } from '../target.ts';
+import { dim, printable } from '../terminal/lines.ts';
+import { stderr, stdout } from '../terminal/screen.ts';
+
+/** EMR copies logs to S3 only every few minutes. */
+const LOOK_EVERY_MS = { onThisMachine: 250, onEmr: 10_000 };
+
+interface Flags extends Options {
+  follow?: boolean;
+  attempt?: number;
+  stream?: LogStream;
+}
+
+export function logs(reference: string, name: string, options: Flags): Promise<ExitCode> {
+  return withClient(options, 'look', async (client) => {
+    const { first: leave } = catchInterrupts();
+    const streams: LogStream[] = options.stream ? [options.stream] : ['stdout', 'stderr'];
+    const everyMs = LOOK_EVERY_MS[client.target.region ? 'onEmr' : 'onThisMachine'];
+    const printer = new LogPrinter(client, leave);
+    let stage = await client.stage(reference, name);
+    const steps = () => stage.history.filter((one) => one.purpose === 'work' && one.stepId);
+    let attempt = options.attempt ?? steps().at(-1)?.index;
+
+    while (!leave.aborted) {
+      // The state was read before the log, so the last read of an ended attempt misses nothing.
+      const query = { run: stage.run.id, stage: stage.name, attempt };
+      if (attempt) for (const stream of streams) await printer.catchUp({ ...query, stream });
+      if (!options.follow) break;
+      const current = stage.history.find(({ index }) => index === attempt);
+      const next = steps().find(({ index }) => index > (attempt ?? 0));
+      if (options.attempt ? current?.endedAt : hasEnded(stage.state) && !next) break;
+      if (next && !options.attempt) {
+        attempt = next.index;
+        continue;
+      }
+      await rest(everyMs, leave);
+      stage = await client.stage(stage.run.id, stage.name);
+    }
+
+    const silence = attempt
+      ? (printer.missing ?? `Attempt ${attempt} of ${stage.name} has printed nothing.`)
+      : `${stage.name} is ${stage.state}, and has had no step. ${stage.reason ?? ''}`;
+    if (!printer.printed && !leave.aborted) stderr.print([silence]);
+    return leave.aborted ? EXIT.cancelled : EXIT.ok;
+  });
+}
+
+/** Both of a step's streams go to stdout, so that one `grep` sees all of its log. */
+class LogPrinter {
+  /** The heading of what was printed last. */
+  printed?: string;
+  missing?: string;
+  readonly #offsets = new Map<string, number>();
+  readonly #client: Client;
+  readonly #leave: AbortSignal;
+
+  constructor(client: Client, leave: AbortSignal) {
+    this.#client = client;
+    this.#leave = leave;
+  }
+
+  async catchUp(query: LogQuery): Promise<void> {
+    const heading = `── ${query.stage}, attempt ${query.attempt}, ${query.stream}`;
+    for (let more = true; more && !this.#leave.aborted; ) {
+      const page = await this.#client.logs({ ...query, offset: this.#offsets.get(heading) });
+      this.#offsets.set(heading, page.next);
+      this.missing = page.missing;
+      more = page.more;
+      if (!page.text) continue;
+      if (this.printed !== heading && stdout.interactive) stdout.print([dim(heading)]);
+      this.printed = heading;
+      const text = page.more || page.text.endsWith('\n') ? page.text : `${page.text}\n`;
+      // A terminal is kept from the log's escape codes; a file or a pipe gets the log as it is.
+      const safe = process.stdout.isTTY ? text.replace(/[^\n\t]+/g, printable) : text;
+      if (!process.stdout.write(safe)) await once(process.stdout, 'drain');
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import type { Client, Params, RetryOptions, Started } from '../../client/index.ts';
+import { EXIT, type ExitCode } from '../exit.ts';
+import { exitCodeAfter, follow, goesOn } from '../follow.ts';
+import { commandLine } from '../hints.ts';
+import { catchInterrupts, whenAborted } from '../interrupts.ts';
+import type { Options } from '../options.ts';
+import { printSummary, screenFor } from '../outcome.ts';
+import { withClient } from '../target.ts';
+import { dim } from '../terminal/lines.ts';
+import { printPreview } from '../terminal/preview.ts';
+import { warn } from '../terminal/screen.ts';
+
+type StartFlags = Options & RetryOptions & { detach?: boolean; dryRun?: boolean };
+
+const ANNOUNCE: Record<Started['how'], (run: string) => string> = {
+  started: (run) => `Started ${run}`,
+  resumed: (run) => `Resumed ${run}`,
+  rerun: (run) => `Running ${run} again`,
+  joined: (run) => `Joined ${run}, which was live already. Ctrl-C leaves it running.`,
+};
+
+export async function run(
+  jobs: string[],
+  options: StartFlags & { time?: string; param?: Params },
+): Promise<ExitCode> {
+  const { time, param: params, force, from } = options;
+  const request = { jobs, time, params, force, from };
+  if (options.dryRun) return (await import('./dry-run.ts')).dryRun(request, options);
+  return withClient(options, 'start', (client) =>
+    see(client, () => client.startAll(request), options),
+  );
+}
+
+export function retry(run: string, options: StartFlags): Promise<ExitCode> {
+  const again = { force: options.force, from: options.from };
+  return withClient(options, 'start', async (client) => {
+    if (!options.dryRun) return see(client, async () => [await client.retry(run, again)], options);
+    printPreview(await client.preview({ action: 'retry', run, ...again }), options);
+    return EXIT.ok;
+  });
+}
+
+/** Starts the runs and sees them through. */
+async function see(client: Client, start: () => Promise<Started[]>, options: StartFlags) {
+  const screen = screenFor(options);
+  // Caught from before the start, so that an early Ctrl-C leaves nothing running unseen.
+  const { first, second } = catchInterrupts();
+  const started = await start();
+  screen.print(started.map(({ run, how }) => ANNOUNCE[how](run)));
+
+  if (options.detach && !first.aborted) {
+    for (const { run } of started) {
+      if (options.json) printSummary(await client.status(run));
+      else screen.print(goesOn(run, options));
+    }
+    return EXIT.ok;
+  }
+
+  // A run that was only joined belongs to whoever started it.
+  const own = started.filter(({ how }) => how !== 'joined');
+  const cancelOwn = async () => {
+    if (own.length) screen.print(['', 'Cancelling. Press Ctrl-C again to leave without waiting.']);
+    await Promise.all(own.map(({ run }) => client.cancel(run)));
+  };
+  whenAborted(first)
+    .then(cancelOwn)
+    .catch((error: Error) => warn(`Could not cancel. ${error.message}`));
+
+  const watched = started.map((one) => ({ ...one, leave: own.includes(one) ? second : first }));
+  const runs = await follow(client, watched, options);
+  const last = runs.at(-1);
+  const stage = last?.stages.at(-1);
+  if (runs.length === 1 && last?.state === 'succeeded' && stage && !options.json) {
+    screen.print(['', [dim('Output: '), commandLine(['logs', last.job, stage.name], options)]]);
+  }
+  return exitCodeAfter(runs);
+}

@@ -1,0 +1,63 @@
+import type { Client } from '../../client/index.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { EXIT, type ExitCode } from '../exit.ts';
+import { exitCodeAfter, follow } from '../follow.ts';
+import { catchInterrupts, rest } from '../interrupts.ts';
+import type { Options } from '../options.ts';
+import { outcomeLines, printSummary } from '../outcome.ts';
+import { withClient } from '../target.ts';
+import { dim } from '../terminal/lines.ts';
+import { overviewLines } from '../terminal/overview.ts';
+import { runLines } from '../terminal/run.ts';
+import { stdout } from '../terminal/screen.ts';
+
+const OVERVIEW_EVERY_MS = 2000;
+
+export function status(
+  run: string | undefined,
+  options: Options & { watch?: boolean },
+): Promise<ExitCode> {
+  if (run === undefined && options.watch && options.json) {
+    throw new Refusal('--watch with --json needs a run, whose line it prints when the run ends.');
+  }
+  return withClient(options, 'look', async (client) => {
+    if (run !== undefined && options.watch) {
+      const { id } = await client.status(run);
+      return exitCodeAfter(
+        await follow(client, [{ run: id, leave: catchInterrupts().first }], options),
+      );
+    }
+    if (run !== undefined) await showRun(client, run, options);
+    else if (options.watch) await watchOverview(client);
+    else await showOverview(client, options);
+    return EXIT.ok;
+  });
+}
+
+async function showRun(client: Client, reference: string, options: Options): Promise<void> {
+  const run = await client.status(reference);
+  if (options.json) return printSummary(run);
+  const lines = runLines(run, { now: Date.now(), rows: Number.POSITIVE_INFINITY });
+  const params = Object.entries(run.params).map(([name, value]) => `${name}=${value}`);
+  if (params.length) lines.splice(1, 0, dim(`  with ${params.join(', ')}`));
+  stdout.print([...lines, ...(await outcomeLines(client, run, options))]);
+}
+
+async function showOverview(client: Client, options: Options): Promise<void> {
+  const overview = await client.overview();
+  if (!options.json) return stdout.print(overviewLines(overview, Date.now()));
+  for (const { latest } of overview.jobs) if (latest) printSummary(await client.status(latest.id));
+}
+
+async function watchOverview(client: Client): Promise<void> {
+  const { first } = catchInterrupts();
+  let before = '';
+  while (!first.aborted) {
+    const overview = await client.overview();
+    const lines = overviewLines(overview, Date.now());
+    if (stdout.interactive) stdout.redraw(lines);
+    else if (before !== JSON.stringify(overview)) stdout.print([...lines, '']);
+    before = JSON.stringify(overview);
+    await rest(OVERVIEW_EVERY_MS, first);
+  }
+}

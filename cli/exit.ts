@@ -1,0 +1,10 @@
+import type { RunState } from '../core/records.ts';
+
+export const EXIT = { ok: 0, failed: 1, refused: 2, cancelled: 130, pipeClosed: 141 } as const;
+
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export function exitCodeOf(states: RunState[]): ExitCode {
+  if (states.includes('failed')) return EXIT.failed;
+  return states.every((state) => state === 'succeeded') ? EXIT.ok : EXIT.cancelled;
+}

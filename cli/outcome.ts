@@ -1,0 +1,70 @@
+/** What is said of a run once it has ended, or when someone looks at it. */
+import type { Client, LogStream, RunView } from '../client/index.ts';
+import { summarize } from '../core/summary.ts';
+import { listOf } from '../core/wording.ts';
+import { commandLine } from './hints.ts';
+import type { Options } from './options.ts';
+import { bold, columns, dim, indent, type Line, styled } from './terminal/lines.ts';
+import { printJson, type Screen, stderr, stdout } from './terminal/screen.ts';
+
+const TAIL_BYTES = 4096;
+const TAIL_LINES = 10;
+const MOST_WARNINGS = 10;
+
+/** With `--json`, stdout holds nothing else. */
+export const screenFor = (options: Options): Screen => (options.json ? stderr : stdout);
+
+export const printSummary = (run: RunView): void => printJson(summarize(run, run.stages));
+
+export async function outcomeLines(client: Client, run: RunView, options: Options) {
+  const lines: Line[] = warnings(run, options);
+  const next = (label: string, ...words: string[]) => [dim(label), commandLine(words, options)];
+  const { failedStage } = run;
+  if (failedStage) {
+    const tail = await logTail(client, run, failedStage);
+    lines.push('', ...causeLines(run, failedStage, tail), ...tail);
+  } else if (run.reason && run.state !== 'cancelled') {
+    lines.push('', run.reason);
+  }
+  const steps = [
+    ...(failedStage ? [next('Full log:', 'logs', run.id, failedStage)] : []),
+    ...(run.state === 'failed' ? [next('Retry:', 'retry', run.id)] : []),
+    ...(run.state === 'cancelled' ? [next('Resume:', 'retry', run.id)] : []),
+  ];
+  return steps.length ? [...lines, '', ...columns(steps)] : lines;
+}
+
+function warnings(run: RunView, options: Options): Line[] {
+  const changed = run.stages.filter((stage) => stage.changed).map(({ name }) => name);
+  const messages = run.stages
+    .flatMap(({ name, warning }) => (warning ? [`${name}: ${warning}`] : []))
+    .slice(0, MOST_WARNINGS);
+  if (changed[0]) {
+    const again = commandLine(['retry', run.id, '--from', changed[0]], options);
+    messages.push(`Reused from an older definition: ${listOf(changed)}. To run again: ${again}`);
+  }
+  return messages.map((message) => [styled('yellow', 'Warning: '), message]);
+}
+
+function causeLines({ cause, reason }: RunView, stage: string, tail: Line[]): Line[] {
+  const inTail = JSON.stringify(tail);
+  const unseen = (line: string) => !inTail.includes(JSON.stringify(line).slice(1, -1));
+  const evidence = cause?.lines?.some(unseen) ? cause.lines : [];
+  return [
+    [styled('red', 'Cause: '), bold(cause ? `${stage}: ${cause.summary}` : (reason ?? stage))],
+    ...indent(evidence),
+  ];
+}
+
+/** A log that is late, missing or denied must not hide the outcome. */
+async function logTail(client: Client, run: RunView, stage: string): Promise<Line[]> {
+  const read = async (stream: LogStream): Promise<Line[]> => {
+    const page = await client
+      .logs({ run: run.id, stage, stream, offset: -TAIL_BYTES })
+      .catch(() => undefined);
+    const lines = page?.text.split('\n').filter((line) => line.trim()) ?? [];
+    const last = lines.slice(-TAIL_LINES).map((line) => [dim('│ '), line]);
+    return last.length ? ['', dim(`Last lines of ${stream}:`), ...last] : [];
+  };
+  return (await Promise.all([read('stdout'), read('stderr')])).flat();
+}

@@ -1,0 +1,78 @@
+/** A run, as lines. */
+import type { RunView, StageBrief } from '../../client/index.ts';
+import { hasEnded } from '../../core/records.ts';
+import { listOf } from '../../core/wording.ts';
+import { bold, columns, dim, indent, type Line } from './lines.ts';
+import { bar, countsText, mark, roughly, stateWord, urgency } from './states.ts';
+
+export interface Frame {
+  now: number;
+  /** The most lines to use. The stages that matter least are counted instead of listed. */
+  rows: number;
+  spinning?: boolean;
+}
+
+export function runLines(run: RunView, { now, rows, spinning }: Frame): Line[] {
+  const room = rows - 1;
+  const shown = run.stages.length <= room ? run.stages : mostUrgent(run.stages, room - 1);
+  const pending = new Set(run.stages.filter(isPending).map(({ name }) => name));
+  const table = shown.map((stage) => [
+    [mark(stage.state, spinning ? now : undefined), ' ', stage.name],
+    stateWord(stage.state, stateOf(stage)),
+    dim(timeOf(stage, now)),
+    dim(stage.state === 'waiting' ? waitingFor(stage, pending) : detailOf(stage, now)),
+  ]);
+  const hidden = run.stages.length - shown.length;
+  const rest = dim(`… ${hidden} more. In all: ${countsText(run.counts)}`);
+  return [headline(run, now), ...indent([...columns(table), ...(hidden ? [rest] : [])])].slice(
+    0,
+    rows,
+  );
+}
+
+const isPending = (stage: StageBrief) => stage.state !== 'succeeded';
+
+export function headline(run: RunView, now: number): Line {
+  const took = roughly((run.endedAt ?? now) - run.startedAt);
+  const start = [bold(run.id), ' ', stateWord(run.state)];
+  if (run.state === 'skipped') return start;
+  if (hasEnded(run.state))
+    return [...start, ` ${run.state === 'succeeded' ? 'in' : 'after'} ${took}`];
+  const done = run.stages.filter(({ state }) => hasEnded(state)).length;
+  return [...start, '  ', ...bar(done, run.stages.length), '  ', dim(took)];
+}
+
+/** Keeps the plan's order, so that lines do not jump about. */
+function mostUrgent(stages: StageBrief[], room: number): StageBrief[] {
+  const ranked = stages.toSorted(
+    (a, b) => urgency(a.state) - urgency(b.state) || (b.endedAt ?? 0) - (a.endedAt ?? 0),
+  );
+  const kept = new Set(ranked.slice(0, Math.max(room, 0)));
+  return stages.filter((stage) => kept.has(stage));
+}
+
+export const stateOf = (stage: StageBrief): string => (stage.reused ? 'reused' : stage.state);
+
+export function timeOf(stage: StageBrief, now: number): string {
+  if (stage.startedAt === undefined || stage.reused) return '';
+  return roughly((stage.endedAt ?? now) - stage.startedAt);
+}
+
+function waitingFor(stage: StageBrief, pending: Set<string>): string {
+  const parents = stage.needs.filter((parent) => pending.has(parent));
+  return parents.length ? `for ${listOf(parents)}` : '';
+}
+
+export function detailOf(stage: StageBrief, now: number): string {
+  const { state, attempts, maxAttempts, retryAt, sharedWith } = stage;
+  const counted = state === 'retrying' || (attempts > 1 && !stage.reused);
+  return [
+    counted && `attempt ${attempts} of ${maxAttempts}${state === 'retrying' ? ' failed' : ''}`,
+    state === 'retrying' && retryAt && `next in ${roughly(retryAt - now)}`,
+    stage.changed && 'its definition has changed since',
+    sharedWith.length > 0 && `shared with ${listOf(sharedWith)}`,
+    state !== 'succeeded' && state !== 'skipped' && stage.reason,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}

@@ -1,0 +1,50 @@
+import cliTruncate from 'cli-truncate';
+import { createLogUpdate } from 'log-update';
+import { type Line, paint, styled } from './lines.ts';
+
+/** A stream for people. On a terminal it has colour, and a part at the bottom that is redrawn. */
+export class Screen {
+  readonly interactive: boolean;
+  readonly #stream: NodeJS.WriteStream;
+  readonly #colour: boolean;
+  readonly #live: ReturnType<typeof createLogUpdate>;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.interactive = stream.isTTY === true && process.env.TERM !== 'dumb';
+    this.#colour = this.interactive && stream.hasColors();
+    // Hiding the cursor would install signal handlers that end the process at Ctrl-C.
+    this.#live = createLogUpdate(stream, { showCursor: true });
+  }
+
+  /** How many lines `redraw` may use. */
+  get rows(): number {
+    return Math.max((this.#stream.rows || 24) - 2, 3);
+  }
+
+  print(lines: Line[]): void {
+    this.erase();
+    this.#stream.write(lines.map((line) => `${paint(line, this.#colour)}\n`).join(''));
+  }
+
+  redraw(lines: Line[]): void {
+    const width = (this.#stream.columns || 80) - 1;
+    const fitted = lines.slice(0, this.rows).map((line) => paint(line, this.#colour));
+    this.#live(fitted.map((line) => cliTruncate(line, width)).join('\n'));
+  }
+
+  erase(): void {
+    if (this.interactive) this.#live.clear();
+  }
+}
+
+export const stdout = new Screen(process.stdout);
+export const stderr = new Screen(process.stderr);
+
+export function warn(message: string): void {
+  stderr.print([[styled('yellow', 'Warning: '), message]]);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value)}\n`);
+}

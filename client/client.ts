@@ -1,0 +1,99 @@
+import type { Command } from '../core/messages.ts';
+import { hasEnded } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import { findJob } from '../core/request.ts';
+import { Store } from '../functions/adapters/store.ts';
+import { systemClock } from '../functions/adapters/system.ts';
+import { clusterViews } from './clusters.ts';
+import type { Connection } from './connection.ts';
+import { type Clock, type Context, deployedPlan, lookEveryMs } from './context.ts';
+import { findRun } from './find-run.ts';
+import { backfillView, jobView, overview } from './jobs.ts';
+import { readLog } from './logs.ts';
+import { liveRun, preview } from './preview.ts';
+import { backfillCommand, scheduledJob } from './requests.ts';
+import { RunReader } from './run-reader.ts';
+import { runView } from './run-view.ts';
+import { stageView } from './stage-view.ts';
+import { launch, prepareAll, prepareOne, prepareRetry } from './start.ts';
+import type { Client, WaitOptions } from './types.ts';
+import type { RunView } from './views.ts';
+
+/** A run can last for days, so following it outlasts a dropped connection. */
+const OUTAGE_LIMIT_MS = 120_000;
+/** A large run is looked at less often: 10,000 stages add half a second. */
+const PAUSE_PER_STAGE_MS = 0.05;
+
+export function createClient(
+  connection: Connection,
+  { clock = systemClock }: { clock?: Clock } = {},
+): Client {
+  const store = new Store(connection.table);
+  const context: Context = { connection, store, clock, reader: new RunReader(store, clock) };
+  const find = (run: string) => findRun(context, run);
+  const send = async (command: Command) => {
+    const reply = await connection.send(command);
+    if (!reply.ok) throw new Refusal(reply.reason);
+  };
+  const sendForSchedule = (op: 'pause' | 'unpause') => async (name: string) =>
+    send({ op, job: scheduledJob(await deployedPlan(context), name).name });
+  const backfillStatus = async (name: string) => {
+    const [lane] = await store.lanes([findJob(await deployedPlan(context), name).name]);
+    return backfillView(lane);
+  };
+
+  return {
+    target: connection.target,
+    start: async (options = {}) => launch(context, await prepareOne(context, options)),
+    async startAll(options) {
+      const launches = await prepareAll(context, options);
+      return Promise.all(launches.map((one) => launch(context, one)));
+    },
+    retry: async (run, options = {}) => launch(context, await prepareRetry(context, run, options)),
+    wait: async (run, options = {}) => wait(context, (await find(run)).id, options),
+    status: async (run) => runView(context, await find(run)),
+    async cancel(reference) {
+      const { id } = await liveRun(context, reference);
+      await send({ op: 'cancel', run: id });
+      return id;
+    },
+
+    pause: sendForSchedule('pause'),
+    unpause: sendForSchedule('unpause'),
+    async backfill(options) {
+      await send(backfillCommand(await deployedPlan(context), options));
+      const begun = await backfillStatus(options.job);
+      if (begun) return begun;
+      throw new Error(`The backfill of ${options.job} was accepted, but is not in the table.`);
+    },
+    backfillStatus,
+    cancelBackfill: (job) => send({ op: 'cancelBackfill', job }),
+    preview: (action) => preview(context, action),
+
+    overview: () => overview(context),
+    job: (name, page) => jobView(context, name, page),
+    stage: async (run, stage) => stageView(context, await find(run), stage),
+    logs: async (query) => readLog(context, await find(query.run), query),
+    clusters: () => clusterViews(context),
+    close: () => connection.close(),
+  };
+}
+
+async function wait(context: Context, id: string, options: WaitOptions): Promise<RunView> {
+  const { clock } = context;
+  let failedAt: number | undefined;
+  for (;;) {
+    options.signal?.throwIfAborted();
+    let run: RunView | undefined;
+    try {
+      run = await runView(context, await findRun(context, id));
+      failedAt = undefined;
+    } catch (error) {
+      failedAt ??= clock.now();
+      if (error instanceof Refusal || clock.now() - failedAt > OUTAGE_LIMIT_MS) throw error;
+    }
+    if (run) options.onProgress?.(run);
+    if (run && hasEnded(run.state)) return run;
+    await clock.sleep(lookEveryMs(context) + (run?.stages.length ?? 0) * PAUSE_PER_STAGE_MS);
+  }
+}

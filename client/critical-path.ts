@@ -1,0 +1,21 @@
+import type { StageBrief } from './views.ts';
+
+/** Walks back from the stage that ended last, each time to the parent that held it up longest. */
+export function criticalPath(stages: StageBrief[]): string[] {
+  const ran = new Map(
+    stages.filter((stage) => stage.readyAt && !stage.reused).map((stage) => [stage.name, stage]),
+  );
+  const path: string[] = [];
+  for (let stage = last([...ran.values()]); stage; ) {
+    path.push(stage.name);
+    stage = last(stage.needs.flatMap((parent) => ran.get(parent) ?? []));
+  }
+  return path.reverse();
+}
+
+function last(stages: StageBrief[]): StageBrief | undefined {
+  const end = (stage: StageBrief) => stage.endedAt ?? Number.POSITIVE_INFINITY;
+  let latest = stages[0];
+  for (const stage of stages) if (latest && end(stage) >= end(latest)) latest = stage;
+  return latest;
+}

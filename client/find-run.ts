@@ -1,0 +1,33 @@
+import { jobOfRun } from '../core/names.ts';
+import type { Run } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import { findJob, resolveRequest } from '../core/request.ts';
+import { quote } from '../core/wording.ts';
+import { type Context, deployedPlan } from './context.ts';
+
+/** DynamoDB refuses a longer sort key. */
+const LONGEST_ID_BYTES = 1024;
+
+/** A run by its id, by `job@date`, or by its job's name for the one that was started last. */
+export async function findRun(context: Context, reference: string): Promise<Run> {
+  const { store, clock } = context;
+  const typed = reference.trim().normalize();
+  const hasTime = typed.includes('@');
+  const exact = hasTime && Buffer.byteLength(typed) <= LONGEST_ID_BYTES && (await store.run(typed));
+  if (exact) return exact;
+
+  const plan = await deployedPlan(context);
+  const job = findJob(plan, hasTime ? jobOfRun(typed) : typed).name;
+  const [lane] = await store.lanes([job]);
+  const latest =
+    (lane?.latest && (await store.run(lane.latest))) || (await store.runs(job, { limit: 1 }))[0];
+  if (!latest) throw new Refusal(`The job ${quote(job)} has not run yet.`);
+  if (!hasTime) return latest;
+
+  if (!typed.includes('~')) {
+    const time = typed.slice(typed.indexOf('@') + 1);
+    const run = await store.run(resolveRequest(plan, { job, time }, clock.now()).spec.id);
+    if (run) return run;
+  }
+  throw new Refusal(`There is no run ${quote(typed)}. The job's latest is ${latest.id}.`);
+}

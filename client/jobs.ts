@@ -1,0 +1,165 @@
+/** The views of jobs: all of them at a glance, and a page of one's runs. */
+import pMap from 'p-map';
+import { mask, maskParams } from '../core/causes/mask.ts';
+import { graphOf } from '../core/graph.ts';
+import type { JobPlan, SchedulePlan } from '../core/plan.ts';
+import { hasEnded, type Lane } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import { findJob } from '../core/request.ts';
+import { nextFire } from '../core/schedule/times.ts';
+import { isoTime } from '../core/time.ts';
+import { clusterViews } from './clusters.ts';
+import { type Context, deployedPlan } from './context.ts';
+import { masked, runBrief } from './run-view.ts';
+import type { Attention, BackfillView, JobBrief, JobView, Overview } from './views.ts';
+import { count } from './wording.ts';
+
+const RECENT_RUNS = 10;
+const PAGE = { usual: 25, most: 200 };
+const READS_AT_ONCE = { concurrency: 16 };
+/** How long dropped fire times stay among the things to look at. */
+const DROPPED_NEWS_MS = 24 * 3_600_000;
+
+export async function overview(context: Context): Promise<Overview> {
+  const plan = await deployedPlan(context);
+  const lanes = await context.store.lanes(plan.jobs.map(({ name }) => name));
+  const [jobs, clusters] = await Promise.all([
+    pMap(plan.jobs, (job, at) => jobBrief(context, job, lanes[at]), READS_AT_ONCE),
+    clusterViews(context),
+  ]);
+  return {
+    target: context.connection.target,
+    timezone: plan.timezone,
+    jobs,
+    attention: jobs.flatMap((job, at) => attentionFor(job, lanes[at], context.clock.now())),
+    clusters,
+  };
+}
+
+export async function jobView(
+  context: Context,
+  name: string,
+  { limit = PAGE.usual, before }: { limit?: number; before?: string } = {},
+): Promise<JobView> {
+  if (!Number.isInteger(limit) || limit < 1 || limit > PAGE.most) {
+    throw new Refusal(`A page holds from 1 to ${PAGE.most} runs.`);
+  }
+  const { store, reader } = context;
+  const plan = await deployedPlan(context);
+  const job = findJob(plan, name);
+  const graph = graphOf(plan, job.name);
+  const [[lane], found] = await Promise.all([
+    store.lanes([job.name]),
+    store.runs(job.name, { limit: limit + 1, before: before || undefined }),
+  ]);
+  const page = found.slice(0, limit);
+  const runs = await pMap(
+    page,
+    async (run) => {
+      const results = new Map(
+        (await reader.stages(run)).map(({ result }) => [result.name, result]),
+      );
+      const cells = graph.stages.map((stage) => {
+        const result = results.get(stage.name);
+        return result
+          ? { state: result.state, attempts: result.attempts, reused: result.reused }
+          : null;
+      });
+      return { ...runBrief(run), cells };
+    },
+    READS_AT_ONCE,
+  );
+  return {
+    ...(await jobBrief(context, job, lane)),
+    timezone: plan.timezone,
+    stages: graph.stages.map((stage) => ({ name: stage.name, needs: graph.parents(stage.name) })),
+    runs,
+    older: found.length > limit ? page.at(-1)?.id : undefined,
+  };
+}
+
+async function jobBrief({ store, clock }: Context, job: JobPlan, lane?: Lane): Promise<JobBrief> {
+  const recent = await store.runs(job.name, { limit: RECENT_RUNS });
+  const id = lane?.latest;
+  const latest =
+    (id && (recent.find((run) => run.id === id) ?? (await store.run(id)))) || recent[0];
+  const { schedule } = job;
+  const defaults = Object.entries(job.params).flatMap(([name, value]) =>
+    value === null ? [] : [[name, value]],
+  );
+  const fires = !lane?.paused && !lane?.setAside;
+  return {
+    name: job.name,
+    params: { ...job.params, ...maskParams(Object.fromEntries(defaults)) },
+    overlap: job.overlap,
+    schedule: schedule && {
+      text: scheduleText(schedule),
+      timezone: schedule.timezone,
+      nextAt: fires ? nextOrNone(schedule, clock.now()) : undefined,
+      paused: lane?.paused === true,
+      setAside: lane?.setAside && { ...lane.setAside, reason: mask(lane.setAside.reason) },
+      queued: lane?.queue.length ?? 0,
+    },
+    latest: latest && runBrief(latest),
+    recent: recent.map(runBrief),
+    backfill: backfillView(lane),
+  };
+}
+
+/** One schedule that cannot be read must not hide the others; the tick sets it aside. */
+function nextOrNone(schedule: SchedulePlan, now: number): number | undefined {
+  try {
+    return nextFire(schedule, now);
+  } catch {
+    return undefined;
+  }
+}
+
+function scheduleText(schedule: SchedulePlan): string {
+  if (schedule.kind === 'cron') return schedule.cron;
+  const unit = schedule.unit.slice(0, -1);
+  return `every ${schedule.count === 1 ? unit : count(schedule.count, unit)}`;
+}
+
+export function backfillView(lane: Lane | undefined): BackfillView | undefined {
+  if (!lane?.backfill) return undefined;
+  const { id, state, start, end, given, concurrency, total, counts, active, reason } =
+    lane.backfill;
+  return {
+    ...{ id, job: lane.job, state, concurrency, total, counts, active },
+    start: isoTime(start),
+    end: isoTime(end),
+    params: maskParams(given),
+    reason: masked(reason),
+  };
+}
+
+function attentionFor(brief: JobBrief, lane: Lane | undefined, now: number): Attention[] {
+  const { name: job, latest, recent, schedule, backfill } = brief;
+  const lastEnded = recent.find(({ state }) => hasEnded(state) && state !== 'skipped');
+  const found: Attention[] = [];
+  for (const run of latest?.id === lastEnded?.id ? [latest] : [latest, lastEnded]) {
+    if (run?.state !== 'failed') continue;
+    const { id, failedStage: stage, reason = 'It failed.', endedAt: at } = run;
+    found.push({ kind: 'run-failed', job, run: id, stage, message: reason, at });
+  }
+  if (schedule?.setAside) {
+    const { reason, at } = schedule.setAside;
+    found.push({
+      kind: 'schedule-set-aside',
+      job,
+      message: `Its schedule is set aside. ${reason}`,
+      at,
+    });
+  }
+  if (lane?.dropped && now - lane.dropped.to < DROPPED_NEWS_MS) {
+    const { from, to } = lane.dropped;
+    const message = `The fire times from ${isoTime(from)} to ${isoTime(to)} were missed and dropped. A backfill can run them.`;
+    found.push({ kind: 'fire-times-dropped', job, message, at: to });
+  }
+  if (backfill?.counts.failed && latest?.trigger === 'backfill') {
+    const message = `${count(backfill.counts.failed, 'run')} of its backfill failed.`;
+    found.push({ kind: 'backfill-failed', job, message });
+  }
+  return found;
+}

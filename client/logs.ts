@@ -1,0 +1,58 @@
+import { mask } from '../core/causes/mask.ts';
+import { hasEnded, type Run } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import type { Context } from './context.ts';
+import { readStage } from './stage-view.ts';
+import type { LogPage, LogQuery } from './views.ts';
+import { count } from './wording.ts';
+
+const PAGE_BYTES = 256 * 1024;
+
+export async function readLog(context: Context, run: Run, query: LogQuery): Promise<LogPage> {
+  const { stream, offset = 0 } = query;
+  if (stream !== 'stdout' && stream !== 'stderr') {
+    throw new Refusal('The stream is stdout or stderr.');
+  }
+  if (!Number.isSafeInteger(offset)) throw new Refusal('The offset is a whole number of bytes.');
+
+  const { result, attempts } = await readStage(context, run, query.stage);
+  // An ended run keeps to the attempts that it saw, whatever was run again afterwards.
+  const seen = hasEnded(run.state) ? result.generation : Number.POSITIVE_INFINITY;
+  const attempt = attempts.findLast(({ sequence, purpose, stepId, generation }) =>
+    query.attempt === undefined
+      ? purpose === 'work' && stepId && generation <= seen
+      : sequence === query.attempt,
+  );
+  if (!attempt && query.attempt !== undefined) {
+    const had = count(attempts.length, 'attempt');
+    throw new Refusal(`${result.name} has no attempt ${query.attempt}: it has had ${had}.`);
+  }
+
+  const ended = attempt ? attempt.outcome !== undefined : hasEnded(result.state);
+  const start = Math.max(offset, 0);
+  const empty = { attempt: attempt?.sequence ?? 0, text: '', offset: start, next: start, ended };
+  const { host, stepId } = attempt ?? {};
+  const log =
+    host && stepId
+      ? await context.connection.readLog({ host, stepId, stream, offset, limit: PAGE_BYTES })
+      : { missing: `${attempt ? 'That attempt of ' : ''}${result.name} has had no step.` };
+  if ('missing' in log) return { ...empty, more: false, missing: log.missing };
+
+  const bytes = Buffer.from(log.base64, 'base64');
+  const more = log.offset + bytes.length < log.size;
+  const [from, to] = wholeLines(bytes, {
+    cutAtStart: offset < 0 && log.offset > 0,
+    cutAtEnd: more || !ended,
+  });
+  const text = mask(bytes.toString('utf8', from, to));
+  return { ...empty, text, offset: log.offset + from, next: log.offset + to, more };
+}
+
+/** Half a line could split a character, or part a secret from the name that gives it away. */
+function wholeLines(bytes: Buffer, { cutAtStart, cutAtEnd }: Record<string, boolean>) {
+  const firstBreak = bytes.indexOf('\n');
+  const from = cutAtStart ? (firstBreak < 0 ? bytes.length : firstBreak + 1) : 0;
+  const overlong = firstBreak < 0 && bytes.length >= PAGE_BYTES;
+  const to = cutAtEnd && !overlong ? bytes.lastIndexOf('\n') + 1 : bytes.length;
+  return [from, Math.max(from, to)] as const;
+}

@@ -1,0 +1,117 @@
+/** Reads runs' stages again and again, at a cost that follows what can have changed. */
+import { type Graph, graphOf } from '../core/graph.ts';
+import { stageKey } from '../core/names.ts';
+import type { StagePlan } from '../core/plan.ts';
+import { hasEnded, type Run, type StageResult, type StageRun } from '../core/records.ts';
+import { resultOf } from '../core/rules/results.ts';
+import type { Store } from '../functions/adapters/store.ts';
+import type { Clock } from './context.ts';
+import { keep } from './keep.ts';
+
+/** For the stages that are live or next in line. */
+const FRONTIER_READS_PER_SECOND = 500;
+/** For the others, which change only when another run joins them or their output is lost. */
+const OTHER_READS_PER_SECOND = 50;
+const KEPT_RUNS = 64;
+
+export interface StageReading {
+  result: StageResult;
+  /** Only while the run is live. */
+  record?: StageRun;
+}
+
+type Source = () => Promise<StageReading[]>;
+
+export class RunReader {
+  readonly #store: Store;
+  readonly #clock: Clock;
+  readonly #sources = new Map<string, { phase: string; read: Source }>();
+
+  constructor(store: Store, clock: Clock) {
+    this.#store = store;
+    this.#clock = clock;
+  }
+
+  /** In plan order. */
+  async stages(run: Run): Promise<StageReading[]> {
+    const plan = await this.#store.deployment(run.plan);
+    // A run's stages are all read afresh on each of these few changes.
+    const phase = [run.epoch, run.state, run.expanded, run.failure?.key, run.results?.id].join();
+    let source = this.#sources.get(run.id);
+    if (source?.phase !== phase) {
+      const keyOf = (stage: StagePlan) => stageKey(plan, stage, run);
+      const read = hasEnded(run.state)
+        ? this.#ended(run)
+        : this.#live(run, graphOf(plan, run.job), keyOf);
+      source = { phase, read };
+    }
+    return keep(this.#sources, run.id, source, KEPT_RUNS).read();
+  }
+
+  #ended(run: Run): Source {
+    let readings: StageReading[] | undefined;
+    return async () => {
+      readings ??= (await this.#store.results(run)).map((result) => ({ result }));
+      return readings;
+    };
+  }
+
+  #live(run: Run, graph: Graph, keyOf: (stage: StagePlan) => string): Source {
+    const slots = new Map(graph.stages.map((stage) => [stage.name, slotOf(stage, keyOf(stage))]));
+    const all = [...slots.values()];
+    const frontierReads = allowance(FRONTIER_READS_PER_SECOND, this.#clock);
+    const otherReads = allowance(OTHER_READS_PER_SECOND, this.#clock);
+    let looks = 0;
+
+    const stateOf = (name: string) => slots.get(name)?.reading?.result.state ?? 'waiting';
+    const inFrontier = ({ stage: { name } }: Slot) =>
+      stateOf(name) === 'waiting'
+        ? graph.parents(name).every((parent) => hasEnded(stateOf(parent)))
+        : !hasEnded(stateOf(name));
+    const read = async (due: Slot[], look: number) => {
+      const records = due.length ? await this.#store.stageRuns(due.map(({ key }) => key)) : [];
+      for (const [at, slot] of due.entries()) {
+        const record = records[at];
+        slot.look = look;
+        slot.reading = { record, result: resultOf(graph, run, slot.stage, slot.key, record) };
+      }
+    };
+
+    return async () => {
+      const look = ++looks;
+      const unread = all.filter(({ reading }) => !reading);
+      const stalest = (keep: (slot: Slot) => boolean) =>
+        all.filter((slot) => slot.look < look && keep(slot)).sort((a, b) => a.look - b.look);
+      if (unread.length) await read(unread, look);
+      const others = otherReads(stalest((slot) => !inFrontier(slot)));
+      await read([...frontierReads(stalest(inFrontier)), ...others], look);
+      // What has just ended opens the way for its children.
+      await read(frontierReads(stalest(inFrontier)), look);
+      return all.flatMap(({ reading }) => reading ?? []);
+    };
+  }
+}
+
+interface Slot {
+  stage: StagePlan;
+  key: string;
+  /** The look that read it last. */
+  look: number;
+  reading?: StageReading;
+}
+
+const slotOf = (stage: StagePlan, key: string): Slot => ({ stage, key, look: 0 });
+
+/** A token bucket that holds one second's worth: it passes as many items as it has tokens for. */
+function allowance(perSecond: number, clock: Clock): <T>(items: T[]) => T[] {
+  let tokens = perSecond;
+  let filledAt = clock.now();
+  return (items) => {
+    const now = clock.now();
+    tokens = Math.min(perSecond, tokens + (Math.max(now - filledAt, 0) / 1000) * perSecond);
+    filledAt = now;
+    const taken = items.slice(0, Math.floor(tokens));
+    tokens -= taken.length;
+    return taken;
+  };
+}

@@ -1,0 +1,66 @@
+import { mask, maskParams } from '../core/causes/mask.ts';
+import { type Graph, graphOf, stageOf } from '../core/graph.ts';
+import type { Plan } from '../core/plan.ts';
+import type { Cause, Run, StageRun } from '../core/records.ts';
+import { totalsOf } from '../core/rules/results.ts';
+import type { Context } from './context.ts';
+import { criticalPath } from './critical-path.ts';
+import { executionLinks } from './links.ts';
+import type { StageReading } from './run-reader.ts';
+import type { RunBrief, RunView, StageBrief } from './views.ts';
+
+export const masked = (text: string | undefined) => text && mask(text);
+
+export const maskedCause = (cause: Cause | undefined): Cause | undefined =>
+  cause && { ...cause, summary: mask(cause.summary), lines: cause.lines?.map(mask) };
+
+export const otherRuns = (record: StageRun | undefined, run: string): string[] =>
+  (record?.members ?? []).flatMap((member) =>
+    member.left || member.run === run ? [] : member.run,
+  );
+
+export function runBrief(run: Run): RunBrief {
+  return {
+    id: run.id,
+    job: run.job,
+    time: run.time,
+    state: run.state,
+    trigger: run.trigger,
+    startedAt: run.since,
+    endedAt: run.endedAt,
+    reason: masked(run.reason),
+    failedStage: run.failure?.stage,
+  };
+}
+
+export function stageBrief(plan: Plan, graph: Graph, run: Run, reading: StageReading): StageBrief {
+  const { record } = reading;
+  const { key: _key, generation: _generation, ...result } = reading.result;
+  return {
+    ...result,
+    reason: masked(result.reason),
+    needs: graph.parents(result.name),
+    maxAttempts: stageOf(plan, result.name).attempts,
+    sharedWith: otherRuns(record, run.id),
+    retryAt: result.state === 'retrying' ? record?.retryAt : undefined,
+    warning: masked(result.warning),
+  };
+}
+
+export async function runView({ connection, store, reader }: Context, run: Run): Promise<RunView> {
+  const plan = await store.deployment(run.plan);
+  const graph = graphOf(plan, run.job);
+  const readings = await reader.stages(run);
+  const stages = readings.map((reading) => stageBrief(plan, graph, run, reading));
+  return {
+    ...runBrief(run),
+    timezone: plan.timezone,
+    params: maskParams(run.params),
+    interval: run.interval && { start: run.interval.start, end: run.interval.end },
+    cause: maskedCause(run.failure?.cause),
+    counts: totalsOf(readings.map(({ result }) => result)).stages,
+    stages,
+    criticalPath: criticalPath(stages),
+    links: executionLinks(connection, 'Job', run.followers.at(-1)?.execution),
+  };
+}

@@ -1,0 +1,101 @@
+import { graphOf, stageOf } from '../core/graph.ts';
+import { stageRunId } from '../core/identity.ts';
+import type { Attempt, PastAttempt, Run, StageRun } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import { quote, suggest } from '../core/wording.ts';
+import { commandText, renderMasked } from './command-text.ts';
+import type { Context } from './context.ts';
+import { executionLinks, hostLinks } from './links.ts';
+import { masked, maskedCause, runBrief, stageBrief } from './run-view.ts';
+import type { AttemptView, StageView } from './views.ts';
+
+type AnyAttempt = Attempt & Partial<Omit<PastAttempt, keyof Attempt>>;
+
+/** A run's stage, with its record and every attempt, oldest first. */
+export async function readStage({ store, reader }: Context, run: Run, typed: string) {
+  const name = typed.trim().normalize();
+  const readings = await reader.stages(run);
+  const reading = readings.find(({ result }) => result.name === name);
+  if (!reading) {
+    const names = readings.map(({ result }) => result.name);
+    throw new Refusal(`The run ${run.id} has no stage ${quote(name)}. ${suggest(name, names)}`);
+  }
+  // In this order, an attempt that ends between the two reads is in both, and never in neither.
+  const record = await store.one('stage', reading.result.key);
+  const past = await store.attempts(reading.result.key);
+  const current = currentAttempt(record);
+  const isPast = past.some(({ sequence }) => sequence === current?.sequence);
+  const attempts: AnyAttempt[] = current && !isPast ? [...past, current] : past;
+  return { result: reading.result, record, attempts };
+}
+
+const currentAttempt = (record: StageRun | undefined): AnyAttempt | undefined =>
+  record?.attempt && {
+    ...record.attempt,
+    source: record.source,
+    execution: record.execution?.name,
+  };
+
+export async function stageView(context: Context, run: Run, name: string): Promise<StageView> {
+  const { result, record, attempts } = await readStage(context, run, name);
+  const plan = await context.store.deployment(run.plan);
+  const graph = graphOf(plan, run.job);
+  const stage = stageOf(plan, result.name);
+  const history = await Promise.all(attempts.map((one) => attemptView(context, stage.name, one)));
+  const failed = run.failure?.key === result.key ? run.failure : undefined;
+  const isCurrent = record?.generation === result.generation;
+  return {
+    ...stageBrief(plan, graph, run, { result, record }),
+    run: runBrief(run),
+    id: record?.id ?? stageRunId(plan, stage, run),
+    kind: stage.work.kind,
+    cluster: stage.cluster,
+    per: stage.per,
+    neededBy: graph.children(stage.name),
+    cause: maskedCause(failed?.cause ?? (isCurrent ? record.cause : undefined)),
+    command: await commandOf(context, stage.name, { plan: run.plan, run }),
+    history,
+  };
+}
+
+async function commandOf({ store }: Context, name: string, source: StageRun['source']) {
+  if (!source) return '';
+  const plan = await store.deployment(source.plan);
+  try {
+    return commandText(plan, renderMasked(plan, stageOf(plan, name), source.run));
+  } catch (error) {
+    if (error instanceof Refusal) return `# ${error.message}`;
+    throw error;
+  }
+}
+
+async function attemptView(context: Context, name: string, one: AnyAttempt): Promise<AttemptView> {
+  const { connection } = context;
+  return {
+    index: one.sequence,
+    number: one.number,
+    purpose: one.purpose,
+    state: one.outcome?.kind ?? liveState(one),
+    cause: maskedCause(one.cause),
+    warning: masked(one.warning),
+    command:
+      one.purpose === 'work'
+        ? await commandOf(context, name, one.source)
+        : '# Stops the YARN applications that earlier attempts left running',
+    host: one.host,
+    stepId: one.stepId,
+    queuedAt: one.queuedAt,
+    startedAt: one.startedAt,
+    endedAt: one.outcome?.at,
+    links: [
+      ...hostLinks(connection, one.host),
+      ...executionLinks(connection, 'Stage', one.execution),
+    ],
+  };
+}
+
+function liveState({ cancel, startedAt, stepId }: Attempt): AttemptView['state'] {
+  if (cancel) return 'stopping';
+  if (startedAt !== undefined) return 'running';
+  return stepId ? 'pending' : 'queued';
+}
