@@ -1,0 +1,90 @@
+import type { StagePlan } from '../plan.ts';
+import { runnerOf } from './guarded.ts';
+import { PACKED_GUARD } from './packed-guard.ts';
+import { sparkSubmit } from './spark.ts';
+
+export interface StepContext {
+  /** Unique to the attempt, for ever: a second step with this marker only repeats its result. */
+  marker: string;
+  /** Unique to the stage run. */
+  tag: string;
+  storage?: string;
+  runtimeRole?: boolean;
+  keepAwake?: boolean;
+}
+
+/** EMR's HadoopJarStepConfig. */
+export interface StepConfig {
+  Jar: string;
+  MainClass?: string;
+  Args: string[];
+  Properties?: { Key: string; Value: string }[];
+}
+
+export const NO_STORAGE =
+  'it has files to upload and nowhere to put them. Set `assets: s3://bucket/prefix` in the pipeline';
+
+export const evidenceUri = (storage: string, marker: string): string =>
+  `${storage}/evidence/${marker}.txt`;
+
+const UNPACK = `echo ${PACKED_GUARD}|base64 --decode|gunzip`;
+
+/** The third argument of every guarded step, for those who show steps to leave out. */
+export const GUARD_LOADER = `guard=$(${UNPACK})&&eval "$guard"`;
+
+const percentEncoded = (word: string): string =>
+  encodeURIComponent(word.toWellFormed())
+    .replace(/[!'()*~]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)
+    .replace(/%(2F|3A|3D|2C|40)/g, decodeURIComponent) || '%';
+
+/** A step that runs `command` under the guard. Without a command, the guard only cleans up. */
+export function guardedStep(
+  context: StepContext,
+  settings: string[] = [],
+  command: string[] = [],
+): StepConfig {
+  const { marker, tag, storage, runtimeRole, keepAwake } = context;
+  const words = [
+    `marker=${marker}`,
+    `tag=${tag}`,
+    ...(storage ? [`evidence=${evidenceUri(storage, marker)}`] : []),
+    ...(keepAwake ? ['awake=yes'] : []),
+    ...settings,
+    '--',
+    ...command,
+  ];
+  if (!runtimeRole) {
+    return { Jar: 'command-runner.jar', Args: ['bash', '-c', GUARD_LOADER, 'stepwell', ...words] };
+  }
+  // Under a runtime role EMR parses the arguments once more. Its guide shows one form that survives,
+  // a script in double quotes, and gives no rule for escapes: so nothing in this one needs any.
+  const encoded = words.map(percentEncoded).join(' ');
+  const script = `hash base64 gunzip&&exec bash <(${UNPACK}) encoded ${encoded}`;
+  return { Jar: 'command-runner.jar', Args: ['bash', '-c', `"${script}"`] };
+}
+
+function commandOf({ name, work, env }: StagePlan): string[] {
+  if (work.kind === 'spark') return sparkSubmit(work, env);
+  if (work.kind === 'step') return work.args;
+  const script = work.scriptFile ? ['--', work.scriptFile] : ['-c', '--', work.script, name];
+  return ['bash', '-euo', 'pipefail', ...script];
+}
+
+export function stepConfig(stage: StagePlan, context: StepContext): StepConfig {
+  const { work } = stage;
+  const properties = Object.entries(work.kind === 'step' ? work.properties : {});
+  const extra = properties.length
+    ? { Properties: properties.map(([Key, Value]) => ({ Key, Value })) }
+    : {};
+  if (work.kind === 'step' && !runnerOf(work)) {
+    const main = work.mainClass ? { MainClass: work.mainClass } : {};
+    return { Jar: work.jar, ...main, Args: work.args, ...extra };
+  }
+  const settings = [
+    `kind=${work.kind === 'step' ? runnerOf(work) : work.kind}`,
+    ...(stage.verify === 'exit-code' ? ['verify=exit-code'] : []),
+    ...(stage.bundle ? [`files=${context.storage}/files/${stage.bundle}.tar`] : []),
+    ...Object.entries(stage.env).map(([name, value]) => `env=${name}=${value}`),
+  ];
+  return { ...guardedStep(context, settings, commandOf(stage)), ...extra };
+}

@@ -1,0 +1,1 @@
+export { buildJobDriver } from '../../core/step/job-driver.ts';

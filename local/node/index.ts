@@ -1,0 +1,33 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { AWS, SPARK_SUBMIT } from './commands.ts';
+
+export interface LocalNode {
+  /** The environment of a step that is started from `callerEnv`. */
+  env(callerEnv: NodeJS.ProcessEnv): NodeJS.ProcessEnv;
+}
+
+/** Sets up in `dir` what a step finds on a primary node. The one local `bucket` is `bucketDir`. */
+export function prepareNode(options: {
+  dir: string;
+  bucket: string;
+  bucketDir: string;
+}): LocalNode {
+  const bin = resolve(options.dir, 'bin');
+  mkdirSync(bin, { recursive: true });
+  for (const [name, script] of Object.entries({ aws: AWS, 'spark-submit': SPARK_SUBMIT })) {
+    // A step may be reading the old file.
+    const draft = join(bin, `.${name}.${process.pid}`);
+    writeFileSync(draft, script, { mode: 0o755 });
+    renameSync(draft, join(bin, name));
+  }
+  return {
+    env: (callerEnv) => ({
+      ...callerEnv,
+      PATH: [bin, callerEnv.PATH].filter(Boolean).join(delimiter),
+      STEPWELL_HOME: resolve(options.dir, 'guard'),
+      STEPWELL_BUCKET: options.bucket,
+      STEPWELL_BUCKET_DIR: resolve(options.bucketDir),
+    }),
+  };
+}
