@@ -6,7 +6,7 @@ import { Command } from 'commander';
 import { randomId, systemClock } from '../../functions/adapters/system.ts';
 import { prepareNode } from '../node/index.ts';
 import type { AwsEvent } from '../service.ts';
-import { processRunner, stopProcess } from '../steps/processes.ts';
+import { stepProcesses } from '../steps/processes.ts';
 import { LocalEmr } from './index.ts';
 import { serveEmr } from './server.ts';
 
@@ -31,16 +31,17 @@ function forward(event: AwsEvent): void {
   fetch(options.events, request).catch((error) => console.error(`An event was lost: ${error}`));
 }
 
+const steps = stepProcesses({
+  ...bucket,
+  dir,
+  envOf: async () => node.env(process.env),
+  broke: (error) => quit(1, error),
+});
 const emr = new LocalEmr({
   clock: systemClock,
   newId: randomId,
   emit: options.events && forward,
-  runner: processRunner({
-    ...bucket,
-    dir,
-    envOf: async () => node.env(process.env),
-    broke: (error) => quit(1, error),
-  }),
+  runner: steps.runner,
   behaviour: {
     startingMs: options.launchSeconds * 1000,
     bootstrappingMs: 0,
@@ -54,7 +55,7 @@ emr.gate.throttleWhen = () => Math.random() < options.throttle;
 
 function quit(code: number, error?: Error): never {
   if (error) console.error(error.message);
-  for (const { id } of emr.ledger.steps) stopProcess(join(dir, id), 'interrupt');
+  steps.stopAll();
   rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
   process.exit(code);
 }

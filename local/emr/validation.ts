@@ -72,7 +72,7 @@ export function checkJobRun(request: StartJobRunRequest): void {
     required: true,
     min: 20,
     max: 2048,
-    pattern: /^arn:aws[a-zA-Z0-9-]*:iam::\d{12}:role\/[\u0021-\u007E]+$/,
+    pattern: /^arn:aws[a-zA-Z0-9-]*:iam::\d{12}:role\/([!-~]+\/)?[\w+=,.@-]+$/,
   });
   checkText('name', request.name, { min: 1, max: 256, pattern: NOT_BLANK });
   checkRange('executionTimeoutMinutes', request.executionTimeoutMinutes, 0, 1_000_000);
@@ -88,7 +88,4 @@ export function checkJobRun(request: StartJobRunRequest): void {
   checkText(`${at}.entryPoint`, spark.entryPoint, { ...text, required: true, max: 4096 });
   checkText(`${at}.sparkSubmitParameters`, spark.sparkSubmitParameters, { ...text, max: 102_400 });
   checkLength(`${at}.entryPointArguments`, spark.entryPointArguments?.length ?? 0, 0, 1024);
-  for (const argument of spark.entryPointArguments ?? []) {
-    checkText(`${at}.entryPointArguments.member`, argument, { ...text, max: 10_280 });
-  }
 }

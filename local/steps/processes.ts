@@ -38,88 +38,115 @@ function numberIn(file: string): number | undefined {
   return text.endsWith('\n') ? Number(text) : undefined;
 }
 
-/** A process id is used again sooner or later, so the command line must name the step too. */
-function supervisorOf(folder: string): number | undefined {
-  const pid = numberIn(join(folder, 'pid'));
-  try {
-    const line =
-      process.platform === 'linux'
-        ? fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8')
-        : execFileSync('ps', ['-ww', '-o', 'command=', '-p', `${pid}`], { stdio: 'pipe' });
-    return line.includes(basename(folder)) ? pid : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function stopProcess(folder: string, how: Stop): boolean {
-  const pid = supervisorOf(folder);
-  try {
-    return pid !== undefined && process.kill(-pid, SIGNALS[how]);
-  } catch {
-    return false;
-  }
-}
-
-export function processRunner(options: ProcessOptions): Runner {
-  return (task) => {
-    const folder = join(options.dir, task.id);
-    let over = false;
-    const ended = run(task, folder, options).finally(() => {
-      over = true;
-    });
-    const stop = async (how: Stop) => {
-      // It may not have written its process id yet.
-      while (!over && !stopProcess(folder, how)) await sleep(POLL_MS);
-    };
-    return {
-      ended: ended.catch((error) => new Promise<never>(() => options.broke(error))),
-      stop: (how) => void stop(how),
-      keepsClusterAwake: true,
-    };
+export function stepProcesses(options: ProcessOptions): { runner: Runner; stopAll(): void } {
+  const live = new Set<StepProcess>();
+  return {
+    runner(task) {
+      const step = new StepProcess(task, options);
+      live.add(step);
+      const ended = step.run().finally(() => live.delete(step));
+      const stop = async (how: Stop) => {
+        // It may not have been started yet.
+        while (live.has(step) && !step.signal(how)) await sleep(POLL_MS);
+      };
+      return {
+        ended: ended.catch((error) => new Promise<never>(() => options.broke(error))),
+        stop: (how) => void stop(how),
+        keepsClusterAwake: true,
+      };
+    },
+    stopAll() {
+      for (const step of live) step.signal('interrupt');
+    },
   };
 }
 
-async function run(task: Task, folder: string, options: ProcessOptions): Promise<Ending> {
-  const logFile = join(folder, 'stderr');
-  if (!fs.existsSync(join(folder, 'pid'))) {
-    const refusal = await supervise(task, folder, options);
-    if (refusal) return { succeeded: false, reason: `It could not be started: ${refusal}` };
-  }
-  // An earlier runtime may have started it, and it may be just about to write its process id.
-  let exitCode = numberIn(join(folder, 'exit'));
-  for (let misses = 0; exitCode === undefined && misses < 3; ) {
-    misses = supervisorOf(folder) ? 0 : misses + 1;
-    await sleep(POLL_MS);
-    exitCode = numberIn(join(folder, 'exit'));
-  }
-  await fs.promises.rm(join(folder, 'work'), { recursive: true }).catch(() => {});
-  if (exitCode === 0) return { succeeded: true };
-  const reason =
-    exitCode === undefined
-      ? 'Its process was killed, or the machine was restarted.'
-      : `Its command exited with ${exitCode}.`;
-  return { succeeded: false, reason, logFile };
-}
+class StepProcess {
+  readonly #task: Task;
+  readonly #folder: string;
+  readonly #options: ProcessOptions;
+  #pid: number | undefined;
+  /** The supervisor that this process started, for when the folder has been deleted. */
+  #child: number | undefined;
 
-/** Starts the supervisor and waits for it. Resolves to the system's reason if it cannot start. */
-async function supervise(task: Task, folder: string, options: ProcessOptions) {
-  const command = commandOf(task, options);
-  const env = { ...(await options.envOf(task)), ...command.env };
-  const cwd = join(folder, 'work');
-  fs.mkdirSync(cwd, { recursive: true });
-  for (const [name, url] of Object.entries(command.files)) {
-    if (fs.existsSync(url)) fs.copyFileSync(url, join(cwd, basename(name)));
+  constructor(task: Task, options: ProcessOptions) {
+    this.#task = task;
+    this.#folder = join(options.dir, task.id);
+    this.#options = options;
   }
-  const logs = ['stdout', 'stderr'].map((name) => fs.openSync(join(folder, name), 'a'));
-  try {
-    const words = ['-c', SUPERVISOR, 'stepwell', folder, ...command.words];
-    const child = spawn('/bin/sh', words, { cwd, env, detached: true, stdio: ['ignore', ...logs] });
-    await once(child, 'exit');
-    return undefined;
-  } catch (error) {
-    return (error as Error).message;
-  } finally {
-    for (const log of logs) fs.closeSync(log);
+
+  async run(): Promise<Ending> {
+    const file = (name: string) => join(this.#folder, name);
+    if (!fs.existsSync(file('pid'))) {
+      const refusal = await this.#supervise();
+      if (refusal) return { succeeded: false, reason: `It could not be started: ${refusal}` };
+    }
+    // An earlier runtime may have started it, and it may be just about to write its process id.
+    let exitCode = numberIn(file('exit'));
+    for (let misses = 0; exitCode === undefined && misses < 3; ) {
+      misses = this.#supervisor() ? 0 : misses + 1;
+      await sleep(POLL_MS);
+      exitCode = numberIn(file('exit'));
+    }
+    await fs.promises.rm(file('work'), { recursive: true }).catch(() => {});
+    if (exitCode === 0) return { succeeded: true };
+    const reason =
+      exitCode === undefined
+        ? 'Its process was killed, or the machine was restarted.'
+        : `Its command exited with ${exitCode}.`;
+    return { succeeded: false, reason, logFile: file('stderr') };
+  }
+
+  signal(how: Stop): boolean {
+    const pid = this.#supervisor();
+    try {
+      return pid !== undefined && process.kill(-pid, SIGNALS[how]);
+    } catch {
+      return false;
+    }
+  }
+
+  /** A process id is used again sooner or later, so the command line must name the step too. */
+  #supervisor(): number | undefined {
+    this.#pid ??= numberIn(join(this.#folder, 'pid'));
+    const pid = fs.existsSync(this.#folder) ? this.#pid : (this.#pid ?? this.#child);
+    try {
+      const line =
+        process.platform === 'linux'
+          ? fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8')
+          : execFileSync('ps', ['-ww', '-o', 'command=', '-p', `${pid}`], { stdio: 'pipe' });
+      return line.includes(this.#task.id) ? pid : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Starts the supervisor and waits for it. Resolves to the system's reason if it cannot start. */
+  async #supervise(): Promise<string | undefined> {
+    const folder = this.#folder;
+    const command = commandOf(this.#task, this.#options);
+    const env = { ...(await this.#options.envOf(this.#task)), ...command.env };
+    const cwd = join(folder, 'work');
+    fs.mkdirSync(cwd, { recursive: true });
+    for (const [name, url] of Object.entries(command.files)) {
+      if (fs.existsSync(url)) fs.copyFileSync(url, join(cwd, basename(name)));
+    }
+    const logs = ['stdout', 'stderr'].map((name) => fs.openSync(join(folder, name), 'a'));
+    try {
+      const words = ['-c', SUPERVISOR, 'stepwell', folder, ...command.words];
+      const child = spawn('/bin/sh', words, {
+        cwd,
+        env,
+        detached: true,
+        stdio: ['ignore', ...logs],
+      });
+      this.#child = child.pid;
+      await once(child, 'exit');
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    } finally {
+      for (const log of logs) fs.closeSync(log);
+    }
   }
 }

@@ -1,0 +1,30 @@
+/** Puts a pipeline's files where its steps will fetch them. Keys are content hashes. */
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Loaded } from '../core/pipeline/load.ts';
+import { Refusal } from '../core/refusal.ts';
+import { type Folder, writeWhole } from './folder.ts';
+
+export function storeBlobs({ blobs }: Loaded, folder: Folder): void {
+  for (const [key, bytes] of blobs) {
+    const file = join(folder.bucket, 'files', key);
+    if (existsSync(file)) continue;
+    mkdirSync(dirname(file), { recursive: true });
+    writeWhole(file, bytes());
+  }
+}
+
+export async function uploadBlobs({ plan, blobs }: Loaded): Promise<void> {
+  if (blobs.size === 0) return;
+  const [, Bucket, prefix = ''] = /^s3:\/\/([^/]+)\/?(.*)$/.exec(plan.assets ?? '') ?? [];
+  if (!Bucket) {
+    const stage = plan.stages.find(({ bundle, work }) => bundle ?? 'uploads' in work);
+    throw new Refusal(
+      `Stage ${stage?.name} has files to upload, and --emr has nowhere to put them. Add \`assets: s3://bucket/prefix\` to the pipeline, naming a place that the cluster can read.`,
+    );
+  }
+  const { uploadMissing } = await import('./upload.ts');
+  await uploadMissing(Bucket, `${prefix}/files/`.replace(/^\//, ''), blobs).catch((error) => {
+    throw new Refusal(`The pipeline's files could not be put in ${plan.assets}: ${error.message}`);
+  });
+}

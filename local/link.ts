@@ -1,0 +1,107 @@
+/** A command's line to the embedded runtime, which it starts if none is there. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../core/refusal.ts';
+import { distFile } from './dist.ts';
+import { controlSocket, type Folder, prepareFolder, privateDirOf } from './folder.ts';
+import { errorOf, type Reply, type RuntimeApi, receive, type Start, send } from './wire.ts';
+
+const PATIENCE_MS = 60_000;
+
+/** The runtime went away without a word. Another can take its place. */
+export class Lost extends Error {}
+
+export class Link {
+  readonly closed: Promise<void>;
+  readonly #socket: Socket;
+  readonly #waiting = new Map<number, (reply: Reply) => void>();
+  #lastWord: Reply | undefined;
+  #calls = 0;
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+    this.closed = new Promise((resolve) => socket.on('close', () => resolve()));
+    receive<Reply>(socket, (reply) => {
+      if (reply.id === undefined) this.#lastWord = reply;
+      else this.#waiting.get(reply.id)?.(reply);
+    });
+    socket.on('close', () => {
+      for (const answer of this.#waiting.values()) answer({});
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.#socket.destroyed;
+  }
+
+  call<M extends keyof RuntimeApi>(
+    method: M,
+    ...args: Parameters<RuntimeApi[M]>
+  ): Promise<Awaited<ReturnType<RuntimeApi[M]>>> {
+    const id = ++this.#calls;
+    return new Promise((resolve, reject) => {
+      const answer = (reply: Reply) => {
+        this.#waiting.delete(id);
+        const { failure } = (reply.id ? reply : this.#lastWord) ?? {};
+        if (failure) reject(errorOf(failure));
+        else if (reply.id) resolve(reply.result as Awaited<ReturnType<RuntimeApi[M]>>);
+        else reject(new Lost());
+      };
+      if (this.#socket.destroyed) return answer({});
+      this.#waiting.set(id, answer);
+      send(this.#socket, { id, method, args });
+    });
+  }
+
+  close(): void {
+    this.#socket.destroy();
+  }
+}
+
+export async function openLink(pipelineFile: string, folder: Folder): Promise<Link> {
+  for (const until = Date.now() + PATIENCE_MS; Date.now() < until; ) {
+    prepareFolder(folder);
+    const socket = await dial(folder);
+    if (socket) return new Link(socket);
+    if ((await launch(pipelineFile, folder)) === 'taken') await sleep(25);
+  }
+  throw new Refusal(
+    `The local runtime does not answer. End the process that ${folder.presence} names, and try again.`,
+  );
+}
+
+async function dial(folder: Folder): Promise<Socket | undefined> {
+  const privateDir = privateDirOf(folder);
+  if (!privateDir) return undefined;
+  const socket = connect(controlSocket(privateDir));
+  return once(socket, 'connect').then(
+    () => socket,
+    () => undefined,
+  );
+}
+
+/** In a session of its own, so that neither Ctrl-C nor a closed terminal reaches it. */
+async function launch(pipelineFile: string, folder: Folder): Promise<'ready' | 'taken'> {
+  const log = openSync(folder.log, 'a', 0o600);
+  const args = [distFile('runtime.js'), pipelineFile, folder.emr ? 'emr' : 'local'];
+  const child = spawn(process.execPath, args, {
+    detached: true,
+    stdio: ['ignore', log, log, 'ipc'],
+  });
+  closeSync(log);
+  const start = await new Promise<Start>((resolve, reject) => {
+    child.on('message', (message) => resolve(message as Start)).on('error', reject);
+    child.on('close', (_, signal) =>
+      signal
+        ? reject(new Lost())
+        : reject(new Error(`The local runtime could not start. See ${folder.log}.`)),
+    );
+  });
+  if (child.connected) child.disconnect();
+  child.unref();
+  if (typeof start === 'object') throw errorOf(start);
+  return start;
+}

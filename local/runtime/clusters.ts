@@ -1,0 +1,102 @@
+/** Where the embedded runtime's steps run: on this machine, or on real clusters. */
+import { join } from 'node:path';
+import type { Plan } from '../../core/plan.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { DEFAULT_QUOTAS, type Settings } from '../../core/settings.ts';
+import { emrApi } from '../../functions/adapters/emr.ts';
+import { serverlessApi } from '../../functions/adapters/serverless.ts';
+import type { Ports } from '../../functions/ports.ts';
+import { LocalEmr } from '../emr/index.ts';
+import { serveEmr } from '../emr/server.ts';
+import { BUCKET, type Folder } from '../folder.ts';
+import { prepareNode } from '../node/index.ts';
+import type { Surroundings } from '../service.ts';
+import { stepProcesses } from '../steps/processes.ts';
+import type { Environments } from './environments.ts';
+import { localObjects } from './files.ts';
+import { openJournal } from './journal.ts';
+import { overSocket } from './sockets.ts';
+
+export interface Clusters {
+  ports: Pick<Ports, 'emr' | 'serverless' | 'objects'>;
+  /** Readies them for a plan, and says what it needs of the settings. */
+  adopt(plan: Plan | undefined): Partial<Settings>;
+  /** A command has attached, with this environment. */
+  greet(env: NodeJS.ProcessEnv): void;
+  hasLiveSteps(): boolean;
+  /** The runtime is ending with no run live. */
+  close(): void;
+  /** The state has been deleted, so nothing could ever stop the steps that are left. */
+  abandon(): void;
+}
+
+const DEFAULT_CONCURRENCY = 16;
+const NO_QUOTA = { burst: 10_000, perSecond: 10_000 };
+const quotas = Object.fromEntries(Object.keys(DEFAULT_QUOTAS).map((api) => [api, NO_QUOTA]));
+
+function concurrencyOf({ STEPWELL_LOCAL_CONCURRENCY: text }: NodeJS.ProcessEnv) {
+  if (!text) return undefined;
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new Refusal(`STEPWELL_LOCAL_CONCURRENCY is "${text}". Make it a whole number above 0.`);
+}
+
+export async function localClusters(
+  folder: Folder,
+  privateDir: string,
+  environments: Environments,
+  around: Surroundings & { broke(error: Error): never },
+): Promise<Clusters> {
+  const bucket = { bucket: BUCKET, bucketDir: folder.bucket };
+  const node = prepareNode({ dir: folder.node, ...bucket });
+  const journal = openJournal(folder.journal);
+  const concurrency = concurrencyOf(process.env) ?? DEFAULT_CONCURRENCY;
+  const steps = stepProcesses({
+    ...bucket,
+    dir: folder.steps,
+    envOf: async ({ name }) => node.env(await environments.of(name)),
+    broke: around.broke,
+  });
+  const emr = new LocalEmr({
+    ...around,
+    save(records) {
+      try {
+        journal.save(records);
+      } catch (error) {
+        around.broke(error as Error);
+      }
+    },
+    runner: steps.runner,
+    behaviour: {
+      quotas: { ...quotas, all: NO_QUOTA },
+      maxConcurrency: concurrency,
+      maxJobRuns: concurrency,
+      cancelMs: 0,
+      startingMs: 0,
+      bootstrappingMs: 0,
+      terminatingMs: 0,
+      jobRunStartMs: 0,
+    },
+  });
+  emr.restore(journal.records);
+  const path = join(privateDir, 'emr');
+  await serveEmr(emr, { path });
+  return {
+    ports: {
+      emr: emrApi(overSocket(path)),
+      serverless: serverlessApi(overSocket(path)),
+      objects: localObjects(folder),
+    },
+    adopt(plan) {
+      emr.provide(plan?.clusters ?? [], {});
+      const launchDefaults = { ServiceRole: 'local', JobFlowRole: 'local' };
+      return { storage: `s3://${BUCKET}`, quotas, launchDefaults };
+    },
+    greet(env) {
+      const asked = concurrencyOf(env);
+      if (asked) Object.assign(emr.behaviour, { maxConcurrency: asked, maxJobRuns: asked });
+    },
+    hasLiveSteps: () => emr.ledger.steps.some(({ endedAt }) => endedAt === undefined),
+    close: journal.forgetSteps,
+    abandon: () => steps.stopAll(),
+  };
+}

@@ -1,0 +1,161 @@
+/** The stack, in one process: the synthesized machines and the real handlers, on a real clock. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Plan } from '../../core/plan.ts';
+import type { Deployment, Run } from '../../core/records.ts';
+import { Refusal } from '../../core/refusal.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../core/settings.ts';
+import { CURRENT, decodeRecord, identify } from '../../functions/adapters/layout.ts';
+import { Store } from '../../functions/adapters/store.ts';
+import { systemClock as clock, randomId } from '../../functions/adapters/system.ts';
+import { makeHandlers } from '../../functions/handlers/index.ts';
+import type { Ports } from '../../functions/ports.ts';
+import { publish } from '../../functions/publish.ts';
+import { distFile } from '../dist.ts';
+import type { Folder } from '../folder.ts';
+import { targetOf } from '../rules.ts';
+import { type AwsEvent, after } from '../service.ts';
+import { LocalStates, MACHINE_ARNS } from '../states/index.ts';
+import { type Invoke, invokeLater, runHandler } from '../states/lambda.ts';
+import { localClusters } from './clusters.ts';
+import { Environments } from './environments.ts';
+import { openTable, TABLE_NAME } from './table.ts';
+
+const MINUTE = 60_000;
+
+export interface EngineOptions {
+  folder: Folder;
+  privateDir: string;
+  /** The runtime before this one was killed, or stopped with work left. */
+  recovering: boolean;
+  broke(error: Error): never;
+}
+
+export type Engine = Awaited<ReturnType<typeof startEngine>>;
+
+const planOf = ({ hash: _, namespace: __, ...plan }: Deployment): Plan => plan;
+
+export async function startEngine({ folder, privateDir, recovering, broke }: EngineOptions) {
+  const { table, mendIndex } = await openTable(join(privateDir, 'table'), folder.table);
+  if (recovering) await mendIndex();
+  const store = new Store(table);
+  const environments = new Environments(privateDir, store, { ...process.env });
+  const deployed = await store.current();
+  let plan = deployed && planOf(deployed);
+  let schedules = false;
+  let deploying = Promise.resolve();
+  let working = 0;
+  const counted = <T>(work: Promise<T>): Promise<T> => {
+    working += 1;
+    return work.finally(() => working--);
+  };
+
+  const ready = Promise.withResolvers<ReturnType<typeof makeHandlers>>();
+  const invoke: Invoke = async (name, event) => {
+    const invocation = runHandler(clock, name, (await ready.promise)[name], event);
+    // poll-step may linger at a cluster's desk, and its execution is counted anyway.
+    return name === 'pollStep' ? invocation : counted(invocation);
+  };
+  const emit = (event: AwsEvent) => {
+    const target = targetOf(event);
+    if (target) void invokeLater(clock, invoke, target, event);
+  };
+  const around = { clock, newId: randomId, emit };
+  const definitions = JSON.parse(readFileSync(distFile('definitions.json'), 'utf8'));
+  const states = new LocalStates({ ...around, definitions, invoke });
+  const clusters = folder.emr
+    ? (await import('./real-clusters.ts')).realClusters()
+    : await localClusters(folder, privateDir, environments, { ...around, broke });
+  const settings: Settings = {
+    ...DEFAULT_SETTINGS,
+    ...MACHINE_ARNS,
+    namespace: deployed?.namespace ?? `local-${randomId()}`,
+    table: TABLE_NAME,
+    eventBus: 'default',
+    ...clusters.adopt(plan),
+  };
+  const ports: Ports = {
+    ...clusters.ports,
+    settings,
+    table: {
+      ...table,
+      swap: (item, expected) => counted(table.swap(item, expected)),
+      put: (item) => counted(table.put(item)),
+      delete: (key) => counted(table.delete(key)),
+    },
+    states: states.api,
+    // Nothing listens on a laptop.
+    bus: { putEvents: async ({ Entries = [] }) => ({ Entries: Entries.map(() => ({})) }) },
+    clock,
+    newId: randomId,
+    log: (entry) => console.log(JSON.stringify(entry)),
+  };
+
+  /** One at a time, so that the last to be asked for is the one that stands. */
+  function deploy(change: () => Promise<void> | void): Promise<void> {
+    const done = deploying.then(async () => {
+      await change();
+      if (plan) await publish(ports, plan, { schedules });
+    });
+    deploying = done.catch(() => {});
+    return done;
+  }
+
+  const tick = () => invoke('tick', {}).catch((error) => console.error(error));
+  function tickOnTheMinute(): void {
+    after(clock, MINUTE - (clock.now() % MINUTE) + 5, () => {
+      tickOnTheMinute();
+      void tick();
+    });
+  }
+
+  const isBusy = () => working > 0 || states.running.size > 0 || clusters.hasLiveSteps();
+
+  /** What the table says is unfinished: live runs, or else loose ends. */
+  async function unfinished(): Promise<'runs' | 'loose ends' | undefined> {
+    const items = await table.getMany(await table.due(Number.MAX_SAFE_INTEGER));
+    const records = items.flatMap((item) =>
+      item?.due === undefined ? [] : { ...identify(item), ...decodeRecord<unknown>(item) },
+    );
+    const states = records.map(({ kind, value }) => kind === 'run' && (value as Run).state);
+    if (states.includes('running') || states.includes('stopping')) return 'runs';
+    // A real cluster costs money until it is terminated.
+    const loose = records.some(
+      ({ kind, outbox }) => outbox.length || (folder.emr && kind === 'place'),
+    );
+    return loose ? 'loose ends' : undefined;
+  }
+
+  return {
+    settings,
+    table,
+    states,
+    clusters,
+    environments,
+    invoke,
+    unfinished,
+    async begin(): Promise<void> {
+      // `dev` was attached when the last runtime ended.
+      if ((await store.one('current', CURRENT))?.schedules) await deploy(() => {});
+      ready.resolve(makeHandlers(ports));
+      if (plan) void tick();
+      tickOnTheMinute();
+    },
+    isIdle: async () => !isBusy() && !(await unfinished()) && !isBusy(),
+    publish: (next: Plan) =>
+      deploy(async () => {
+        if (folder.emr && plan && next.assets !== plan.assets && (await unfinished()) === 'runs') {
+          throw new Refusal('`assets` has changed while runs are live. Let them end first.');
+        }
+        Object.assign(settings, clusters.adopt(next));
+        plan = next;
+      }),
+    async fireSchedules(wanted: () => boolean): Promise<void> {
+      await deploying;
+      if (wanted() === schedules) return;
+      await deploy(() => {
+        schedules = wanted();
+      });
+    },
+  };
+}

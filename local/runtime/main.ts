@@ -1,0 +1,90 @@
+/**
+ * The embedded runtime's process. It has no orderly shutdown to get wrong: whatever ends it while
+ * work is left, the next one carries on from the table, the journal and the steps' folders.
+ */
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Level } from 'level';
+import {
+  controlSocket,
+  explainStorage,
+  folderOf,
+  type Presence,
+  privateDirOf,
+  readPresence,
+  writeWhole,
+} from '../folder.ts';
+import { failureOf, type Start } from '../wire.ts';
+import { awsTargetOf, requireTarget } from './aws-target.ts';
+import { Control } from './control.ts';
+import { startEngine } from './engine.ts';
+
+/** A socket's path may be about 100 bytes long. */
+const LONGEST_TMPDIR = 70;
+const LOG_BYTES = 1 << 20;
+
+const [pipelineFile = '', mode] = process.argv.slice(2);
+const folder = folderOf(pipelineFile, mode === 'emr');
+let control: Control | undefined;
+
+function tellStarter(start: Start): void {
+  if (process.connected) process.send?.(start, undefined, {}, () => {});
+}
+
+function broke(thrown: Error): never {
+  const error = explainStorage(thrown, folder.top);
+  if (control) control.sayLastWord(error);
+  else tellStarter(failureOf(error));
+  console.error(thrown);
+  process.exit(1);
+}
+
+process.on('uncaughtException', broke);
+
+// LevelDB's lock is one that the system releases however its holder ends.
+const lock = new Level(folder.lock);
+await lock.open().catch((error) => {
+  if (error.cause?.code !== 'LEVEL_LOCKED') throw error;
+  tellStarter('taken');
+  process.exit(0);
+});
+
+const earlier = readPresence(folder);
+const temporary = Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir();
+const privateDir = privateDirOf(folder) ?? fs.mkdtempSync(join(temporary, 'stepwell-'));
+for (const entry of fs.readdirSync(privateDir, { withFileTypes: true })) {
+  if (entry.isSocket()) fs.rmSync(join(privateDir, entry.name));
+}
+const presence: Presence = { pid: process.pid, root: folder.root, privateDir, aws: earlier?.aws };
+writeWhole(folder.presence, JSON.stringify(presence));
+if (fs.statSync(folder.log).size > LOG_BYTES) fs.truncateSync(folder.log);
+
+const engine = await startEngine({ folder, privateDir, recovering: earlier !== undefined, broke });
+if (folder.emr) {
+  if (presence.aws && (await engine.unfinished())) requireTarget(presence.aws, process.env);
+  writeWhole(folder.presence, JSON.stringify({ ...presence, aws: awsTargetOf(process.env) }));
+}
+await engine.begin();
+
+function finish(): never {
+  fs.rmSync(privateDir, { recursive: true, force: true });
+  engine.clusters.close();
+  fs.rmSync(folder.presence);
+  process.exit(0);
+}
+
+// With its folder deleted, no command can reach the runtime again.
+setInterval(() => {
+  if (readPresence(folder)?.pid === process.pid) return;
+  engine.clusters.abandon();
+  fs.rmSync(privateDir, { recursive: true, force: true });
+  process.exit(1);
+}, 1000);
+
+const starting = new Control(engine, folder, finish);
+await starting.listen(controlSocket(privateDir));
+control = starting;
+tellStarter('ready');
+// The lock must not be collected as garbage.
+process.on('exit', () => lock);
