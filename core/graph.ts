@@ -6,6 +6,7 @@ export interface Graph {
   job: JobPlan;
   /** Parents come before their children. */
   stages: StagePlan[];
+  names: string[];
   /** Only stages of this job, which with `ancestors: false` may be fewer than `needs`. */
   parents(name: string): string[];
   children(name: string): string[];
@@ -79,6 +80,7 @@ export function graphOf(plan: Plan, jobName: string): Graph {
   const graph: Graph = {
     job,
     stages,
+    names: stages.map(({ name }) => name),
     parents: (name) => parents.get(name) ?? [],
     children: (name) => children.get(name) ?? [],
     has: (name) => names.has(name),

@@ -29,6 +29,8 @@ export interface Cause {
   /** Where the full log is. */
   log?: string;
   exitCode?: number;
+  /** The end of the log, for users' patterns to match. It is never stored. */
+  tail?: string;
 }
 
 export interface Run extends RunSpec {
@@ -57,6 +59,8 @@ export interface Run extends RunSpec {
   /** Names the stored chunks of `StageResult`, once it has ended. */
   results?: { id: string; chunks: number };
   totals?: Totals;
+  /** How the epoch before ended, for an execution that has yet to hear. */
+  before?: Pick<Run, 'state' | 'reason' | 'results'>;
   renewedAt?: number;
 }
 
@@ -179,6 +183,8 @@ export interface Terms {
   timeoutMs?: number;
   pool?: string;
   guarded: boolean;
+  /** Another cluster takes over when its cluster ends. */
+  replaceable: boolean;
   /** Parents that keep their output on a cluster. */
   inputs: { key: string; generation: number; host: string }[];
   /** When its last parent ended. */
@@ -307,6 +313,8 @@ export interface Desk {
   /** A smaller batch size, while looking for the step that EMR refuses. */
   batch?: number;
   sweptAt?: number;
+  /** When the tick last read every step, in case an event was lost. */
+  refreshedAt?: number;
 }
 
 export interface Pool {
@@ -332,4 +340,5 @@ export interface ExecutionLink {
   request?: RunRequest;
   /** The redrive count at which it was let into the run. */
   admitted?: number;
+  epoch?: number;
 }

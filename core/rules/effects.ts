@@ -19,7 +19,7 @@ export type Effect =
   /** Join or leave the run's stage runs, and end the run if nothing holds it up. */
   | ({ type: 'drive' } & RunRef)
   /** See whether the stage's parents are done, for this run. */
-  | ({ type: 'check'; stage: string } & RunRef)
+  | ({ type: 'check'; stage: string; key: string } & RunRef)
   /** The stage holds these runs up no longer. */
   | { type: 'tell'; stage: string; runs: RunRef[]; succeeded: boolean; abort?: Abort }
   /** Drop any member whose run has ended. */
@@ -32,7 +32,7 @@ export type Effect =
   | { type: 'grantSlot' | 'freeSlot'; pool: string; key: string; ticket: string }
   | { type: 'startStage'; turn: Turn }
   | { type: 'wake'; token: string; reply: UnitReply }
-  | { type: 'startJob'; run: string; execution: string }
+  | ({ type: 'startJob'; execution: string } & RunRef)
   | ({ type: 'answer'; tokens: string[] } & RunRef)
   | { type: 'noteStart'; run: string }
   | { type: 'attendLane'; job: string }
@@ -40,7 +40,7 @@ export type Effect =
   | { type: 'skipRun'; spec: RunSpec; plan: string; reason: string }
   | { type: 'dropRun'; run: string; reason: string }
   | { type: 'startRun'; spec: RunSpec; plan: string; trigger: 'schedule' | 'backfill'; at: number }
-  | { type: 'cancelRun'; run: string; reason: string; at: number }
+  | { type: 'cancelRun'; run: string; reason: string }
   | ({ type: 'releasePlaces'; plan: string; failed: boolean } & RunRef)
   | { type: 'terminate'; host: string }
   | { type: 'measure'; metric: Metric; value: number }

@@ -82,7 +82,7 @@ export function watchParent(stage: StageRun, run: RunRef, cursor: number, edit: 
   const member = memberOf(stage, run);
   if (stage.state !== 'waiting' || !member || member.cursor === cursor) return stage;
   // That parent may have ended just before this write, so it is read again afterwards.
-  edit.owe({ type: 'check', stage: stage.name, run: run.run, epoch: run.epoch });
+  edit.owe({ type: 'check', stage: stage.name, key: stage.key, run: run.run, epoch: run.epoch });
   const members = stage.members.map((other) => (other === member ? { ...other, cursor } : other));
   return { ...stage, members };
 }

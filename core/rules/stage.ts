@@ -174,6 +174,6 @@ export const idle = (stage: StageRun): StageRun => ({
 
 export function recheck(stage: StageRun, edit: Edit): StageRun {
   for (const { run, epoch } of stage.members)
-    edit.owe({ type: 'check', stage: stage.name, run, epoch });
+    edit.owe({ type: 'check', stage: stage.name, key: stage.key, run, epoch });
   return stage;
 }

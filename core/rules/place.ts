@@ -1,0 +1,97 @@
+/** When a launched cluster is needed, what it is launched with, and when it is terminated. */
+import type { ClusterPlan } from '../plan.ts';
+import type { Place } from '../records.ts';
+import { OWNER_TAG, type Settings } from '../settings.ts';
+import { DAY, type Edit, HOUR, type RunRef, SECOND, sameRun } from './effects.ts';
+
+export type LaunchPlan = ClusterPlan & { kind: 'launch' };
+
+export const emptyPlace = (key: string, cluster: ClusterPlan): Place => ({
+  key,
+  cluster,
+  users: [],
+  keepUntil: 0,
+});
+
+export const addUser = (place: Place, { run, epoch }: RunRef): Place =>
+  place.users.some((user) => sameRun(user, { run, epoch }))
+    ? place
+    : { ...place, users: [...place.users, { run, epoch }] };
+
+export function removeUser(place: Place, run: RunRef, failed: boolean, now: number): Place {
+  const users = place.users.filter((user) => !sameRun(user, run));
+  if (place.cluster.kind !== 'launch' || users.length === place.users.length) return place;
+  const { idleMs, keepOnFailureMs } = place.cluster;
+  return {
+    ...place,
+    users,
+    keepUntil: Math.max(place.keepUntil, now + Math.max(idleMs, failed ? keepOnFailureMs : 0)),
+  };
+}
+
+export const isUnwanted = (place: Place, now: number): boolean =>
+  place.cluster.kind === 'launch' &&
+  place.host !== undefined &&
+  place.users.length === 0 &&
+  now >= place.keepUntil;
+
+export const forgetHost = (place: Place, host: string): Place =>
+  place.host === host ? { ...place, host: undefined, since: undefined } : place;
+
+/** From this write on, a stage that needs the cluster launches a new one. */
+export function retireHost(place: Place, host: string, { now, owe }: Edit): Place {
+  if (place.host !== host || !isUnwanted(place, now)) return place;
+  owe({ type: 'terminate', host });
+  return forgetHost(place, host);
+}
+
+/** EMR's longest idle timeout. */
+const LONGEST_IDLE_MS = 7 * DAY;
+/** Longer than any backoff, and than a likely wait for a stage on another cluster. */
+const IDLE_MARGIN_MS = 4 * HOUR;
+const MANAGED_POLICY_TAG = 'for-use-with-amazon-emr-managed-policies';
+/** Each step's driver or launcher runs on the primary node, whose memory sets the real limit. */
+const STEP_CONCURRENCY = 10;
+
+interface Launch {
+  Name?: string;
+  Instances?: object;
+  Tags?: { Key?: string; Value?: string }[];
+  ServiceRole?: string;
+  AutoTerminationPolicy?: { IdleTimeout?: number };
+}
+
+/**
+ * EMR's idle detection does not count a running step, only the guard's signal that it is busy.
+ * So where some steps have no guard, the last resort is set as far off as EMR allows.
+ */
+export function launchRequest(
+  cluster: LaunchPlan,
+  marker: string,
+  allGuarded: boolean,
+  settings: Settings,
+): Launch {
+  const input: Launch = cluster.input;
+  const heldMs = Math.max(cluster.idleMs, cluster.keepOnFailureMs);
+  const idleMs = allGuarded ? Math.min(heldMs + IDLE_MARGIN_MS, LONGEST_IDLE_MS) : LONGEST_IDLE_MS;
+  const tags = new Map((input.Tags ?? []).map(({ Key, Value }) => [Key, Value]));
+  tags.set(OWNER_TAG, settings.namespace);
+  if (!input.ServiceRole) tags.set(MANAGED_POLICY_TAG, 'true');
+  const defaults = {
+    ...settings.launchDefaults,
+    StepConcurrencyLevel: STEP_CONCURRENCY,
+    AutoTerminationPolicy: { IdleTimeout: Math.ceil(idleMs / SECOND) },
+  };
+  return {
+    ...defaults,
+    ...input,
+    Name: `${(input.Name ?? cluster.name).slice(0, 200)} [${marker}]`,
+    // With several primary nodes EMR turns termination protection on unless told not to.
+    Instances: {
+      ...input.Instances,
+      KeepJobFlowAliveWhenNoSteps: true,
+      TerminationProtected: false,
+    },
+    Tags: [...tags].map(([Key, Value]) => ({ Key, Value })),
+  };
+}

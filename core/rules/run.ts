@@ -1,0 +1,174 @@
+/** Starting, joining, resuming, failing and ending a run. */
+import { maskParams } from '../causes/mask.ts';
+import { jobExecutionName } from '../names.ts';
+import type { JobPlan, RunRequest, RunSpec } from '../plan.ts';
+import { type Abort, type Follower, hasEnded, type Run } from '../records.ts';
+import { AlreadySucceeded, Refusal } from '../refusal.ts';
+import type { Edit, RunRef } from './effects.ts';
+
+export const refOf = (run: Run): RunRef => ({ run: run.id, epoch: run.epoch });
+
+export const specOf = ({ id, job, time, params, given, interval }: RunSpec): RunSpec => ({
+  id,
+  job,
+  time,
+  params,
+  given,
+  interval,
+});
+
+export function newRun(spec: RunSpec, plan: string, trigger: Run['trigger'], now: number): Run {
+  return {
+    ...specOf(spec),
+    plan,
+    epoch: 1,
+    state: 'running',
+    trigger,
+    createdAt: now,
+    since: now,
+    cursor: 0,
+    followers: [],
+  };
+}
+
+/** Nothing is a silent no-op: a request that would do nothing is refused. */
+export function refusalOf(
+  run: Run | undefined,
+  { force, from }: Omit<RunRequest, 'spec'>,
+): Refusal | undefined {
+  const again = force || from !== undefined;
+  if (run && !hasEnded(run.state) && again) {
+    return new Refusal(
+      `${run.id} is ${run.state}. Cancel it, or let it end, before running it again.`,
+    );
+  }
+  if (run?.state === 'succeeded' && !again) {
+    return new AlreadySucceeded(
+      `${run.id} has already succeeded. To run it again, use --force or --from STAGE.`,
+    );
+  }
+  return undefined;
+}
+
+/** Starts the run, or starts a new epoch of it on the plan deployed now. */
+export function start(
+  past: Run | undefined,
+  request: RunRequest,
+  plan: string,
+  trigger: Run['trigger'],
+  now: number,
+): Run {
+  const since = Math.max(now, (past?.endedAt ?? 0) + 1);
+  const { force, from } = request;
+  return {
+    ...newRun(request.spec, plan, trigger, since),
+    epoch: (past?.epoch ?? 0) + 1,
+    createdAt: past?.createdAt ?? since,
+    before: past && { state: past.state, reason: past.reason, results: past.results },
+    // A forced run that was cut short still owes its reruns.
+    rerun: force || from !== undefined ? { since, force, from } : past?.rerun,
+    revives:
+      past?.state === 'failed' || (past?.state === 'cancelled' && past.revives) ? true : undefined,
+  };
+}
+
+const isFollowedBy = (run: Run | undefined, { execution, redrives }: Follower) =>
+  run?.followers.some((known) => known.execution === execution && known.redrives >= redrives);
+
+/** Lets a Job execution into its run. Throws a Refusal. */
+export function admit(
+  past: Run | undefined,
+  request: RunRequest,
+  plan: string,
+  follower: Follower,
+  edit: Edit,
+): Run {
+  if (past && isFollowedBy(past, follower)) return attach(past, follower);
+  const refusal = refusalOf(past, request);
+  if (refusal) throw refusal;
+  if (past && !hasEnded(past.state)) return attach(past, follower);
+  edit.owe({ type: 'noteStart', run: request.spec.id });
+  return attach(start(past, request, plan, 'hand', edit.now), follower);
+}
+
+export function attach(run: Run, follower: Follower): Run {
+  if (hasEnded(run.state)) return run;
+  const others = run.followers.filter(({ execution }) => execution !== follower.execution);
+  return { ...run, followers: [...others, follower] };
+}
+
+/** Gives a run that has no Job execution one of its own. */
+export function escort(run: Run, edit: Edit): Run {
+  if (run.followers.length > 0) return run;
+  const execution = jobExecutionName(run, edit.id);
+  edit.owe({ type: 'startJob', execution, ...refOf(run) });
+  return attach(run, { execution, redrives: 0 });
+}
+
+/** A stopped execution detaches, and the last one cancels the run. One that died is replaced. */
+export function detach(run: Run, execution: string, stopped: boolean, edit: Edit): Run {
+  const followers = run.followers.filter((follower) => follower.execution !== execution);
+  if (hasEnded(run.state) || followers.length === run.followers.length) return run;
+  const rest = { ...run, followers };
+  if (followers.length > 0) return rest;
+  return stopped ? cancel(rest, 'Its execution was stopped.') : escort(rest, edit);
+}
+
+const stopping = (run: Run): Run => ({ ...run, state: 'stopping', expanded: undefined, cursor: 0 });
+
+export function cancel(run: Run, reason: string): Run {
+  if (run.state !== 'running' && run.state !== 'queued') return run;
+  return stopping({ ...run, reason: run.reason ?? reason });
+}
+
+export function fail(run: Run, abort: Abort, onFailure: JobPlan['onFailure']): Run {
+  if (run.state !== 'running' || run.failure) return run;
+  const after = abort.attempts > 1 ? ` after ${abort.attempts} attempts` : '';
+  const failed = {
+    ...run,
+    failure: abort,
+    reason: `Stage ${abort.stage} aborted${after}: ${abort.reason}`,
+  };
+  return onFailure === 'cancel' ? stopping(failed) : failed;
+}
+
+export function endOf(run: Run): Run['state'] {
+  if (run.failure) return 'failed';
+  return run.state === 'stopping' ? 'cancelled' : 'succeeded';
+}
+
+/** What follows from any change of a run, whichever rule made it. */
+export function followRunChange(before: Run | undefined, run: Run, { owe }: Edit): Run {
+  if (before?.state === run.state) return run;
+  if (run.state === 'stopping') owe({ type: 'drive', ...refOf(run) });
+  const { id, job, time, params, epoch, state, reason, failure, totals } = run;
+  owe({
+    type: 'announce',
+    change: {
+      type: 'Run State Change',
+      run: id,
+      job,
+      time,
+      params: maskParams(params),
+      epoch,
+      state,
+      reason,
+      failedStage: failure?.stage,
+      cause: failure?.cause,
+      totals,
+    },
+  });
+  if (!hasEnded(state)) return run;
+
+  const tokens = run.followers.flatMap((follower) => follower.token ?? []);
+  if (tokens.length > 0) owe({ type: 'answer', tokens, ...refOf(run) });
+  if (state === 'failed') owe({ type: 'measure', metric: 'RunsFailed', value: 1 });
+  if (state !== 'skipped') {
+    owe({ type: 'releasePlaces', plan: run.plan, failed: state === 'failed', ...refOf(run) });
+    owe({ type: 'attendLane', job });
+  }
+  return {
+    ...run,
+    followers: run.followers.map(({ execution, redrives }) => ({ execution, redrives })),
+  };
+}

@@ -1,0 +1,138 @@
+/** The Job machine's side: an execution is let into its run, and ends as the run does. */
+import type { CoordinatorInput } from '../../core/messages.ts';
+import type { RunRequest } from '../../core/plan.ts';
+import { type Deployment, type ExecutionLink, hasEnded, type Run } from '../../core/records.ts';
+import { JOB_ERRORS, Refusal } from '../../core/refusal.ts';
+import { resolveRequest } from '../../core/request.ts';
+import type { Effect } from '../../core/rules/effects.ts';
+import { admit, attach, refOf } from '../../core/rules/run.ts';
+import { executionOutput } from '../../core/summary.ts';
+import { unless } from '../adapters/sdk.ts';
+import { CLOSED_TOKEN } from '../desks/performers.ts';
+import { forAll, type Session } from '../session.ts';
+import { drive } from './drive.ts';
+
+type Follow = CoordinatorInput & { op: 'follow' };
+
+export async function currentPlan(session: Session): Promise<Deployment> {
+  const plan = await session.store.current();
+  if (!plan) throw new Refusal('No pipeline is deployed yet. Run cdk deploy, and let it finish.');
+  return plan;
+}
+
+/** `{run}` names a run by its id, and stands for its job, time and parameters. */
+async function requestOf(session: Session, plan: Deployment, input: unknown): Promise<RunRequest> {
+  if (typeof input !== 'object' || input === null || !('run' in input))
+    return resolveRequest(plan, input, session.now);
+  const { run: id, ...rest } = input;
+  const run =
+    typeof id === 'string' && /^[^@]+@.{1,100}$/.test(id) && id.length < 400
+      ? await session.read('run', id)
+      : undefined;
+  if (!run) throw new Refusal(`There is no run ${JSON.stringify(id).slice(0, 400)}.`);
+  if (['job', 'time', 'params'].some((key) => key in rest))
+    throw new Refusal('Give either "run", or "job" with its "time" and "params".');
+  const request = resolveRequest(
+    plan,
+    { ...rest, job: run.job, time: run.time, params: run.given },
+    session.now,
+  );
+  // A deploy may have changed the defaults, and with them the id that these values would get.
+  return { ...request, spec: { ...request.spec, id: run.id, given: run.given } };
+}
+
+async function enter(
+  session: Session,
+  { token, input, execution }: Follow,
+): Promise<Run | undefined> {
+  const follower = { execution: execution.Name, redrives: execution.RedriveCount ?? 0, token };
+  const known = await session.read('link', follower.execution);
+  if (known?.admitted !== undefined && known.admitted >= follower.redrives) {
+    return session.change('run', known.run, (run) =>
+      run.epoch === known.epoch ? attach(run, follower) : run,
+    );
+  }
+
+  const plan = await currentPlan(session);
+  // A redrive resumes the run that it was in, and does not force it once more.
+  const redriven = known?.admitted !== undefined;
+  const asked =
+    (!redriven && known?.request) ||
+    (await requestOf(session, plan, redriven ? { run: known.run } : input));
+  const link = redriven
+    ? known
+    : await session.upsert(
+        'link',
+        follower.execution,
+        (first): ExecutionLink => first ?? { run: asked.spec.id, request: asked },
+      );
+  const request = (!redriven && link.request) || asked;
+  const run = await session.upsert('run', link.run, (past, edit) =>
+    admit(past, request, plan.hash, follower, edit),
+  );
+  await session.upsert('link', follower.execution, () => ({
+    run: run.id,
+    epoch: run.epoch,
+    admitted: follower.redrives,
+  }));
+  return run;
+}
+
+export async function follow(session: Session, call: Follow): Promise<void> {
+  try {
+    const run = await enter(session, call);
+    if (!run) throw new Refusal('Its run has expired.');
+    const epoch = session.last('link', call.execution.Name)?.epoch ?? run.epoch;
+    if (hasEnded(run.state) || run.epoch !== epoch)
+      await answer(session, { run: run.id, epoch, tokens: [call.token] });
+    else if (!run.expanded) await drive(session, refOf(run));
+  } catch (error) {
+    // A machine that waits for a token does not always hear that its Lambda threw.
+    const name = error instanceof Refusal ? error.name : 'Stepwell.Fault';
+    if (!(error instanceof Refusal)) session.warn('follow', error);
+    await sendFailure(
+      session,
+      call.token,
+      name,
+      error instanceof Error ? error.message : String(error),
+    );
+  }
+}
+
+const sendFailure = (session: Session, taskToken: string, error: string, cause: string) =>
+  unless(
+    CLOSED_TOKEN,
+    session.ports.states.sendTaskFailure({ taskToken, error, cause: cause.slice(0, 32_768) }),
+  );
+
+export async function answer(
+  session: Session,
+  effect: Omit<Effect & { type: 'answer' }, 'type'>,
+): Promise<void> {
+  const latest = await session.read('run', effect.run);
+  const run =
+    latest?.epoch === effect.epoch ? latest : latest?.before && { ...latest, ...latest.before };
+  if (!run) return;
+  const output =
+    run.state === 'succeeded' ? executionOutput(run, await session.store.results(run)) : undefined;
+  const error = run.state === 'failed' ? JOB_ERRORS.failed : JOB_ERRORS.cancelled;
+  await forAll(effect.tokens, (taskToken) =>
+    output === undefined
+      ? sendFailure(session, taskToken, error, run.reason ?? `${run.id} was ${run.state}.`)
+      : unless(CLOSED_TOKEN, session.ports.states.sendTaskSuccess({ taskToken, output })),
+  );
+}
+
+export async function startJob(
+  session: Session,
+  { run, epoch, execution }: Effect & { type: 'startJob' },
+): Promise<void> {
+  const { states, settings } = session.ports;
+  // Linked first, so that however late it starts it only follows the run and never resumes it.
+  await session.upsert('link', execution, (link) => link ?? { run, epoch, admitted: 0 });
+  const input = JSON.stringify({ run });
+  await unless(
+    ['ExecutionAlreadyExists'],
+    states.startExecution({ stateMachineArn: settings.jobMachineArn, name: execution, input }),
+  );
+}

@@ -1,0 +1,36 @@
+/** Every effect, for the coordinator and the tick. */
+import { DAY, SECOND } from '../../core/rules/effects.ts';
+import { encode, KEYS } from '../adapters/layout.ts';
+import { releasePlaces, terminate } from '../clusters/upkeep.ts';
+import { DESK_PERFORMERS, startStage } from '../desks/performers.ts';
+import { LANE_PERFORMERS } from '../schedules/lanes.ts';
+import type { Performers } from '../session.ts';
+import { drive, tell, vet } from './drive.ts';
+import { answer, startJob } from './follow.ts';
+import { fillPool, freeSlot, grantSlot } from './pools.ts';
+import { checkEffect } from './readiness.ts';
+
+export const ALL_PERFORMERS: Performers = {
+  ...DESK_PERFORMERS,
+  ...LANE_PERFORMERS,
+  drive,
+  check: checkEffect,
+  tell,
+  vet,
+  fillPool,
+  grantSlot,
+  freeSlot,
+  startStage,
+  startJob,
+  answer,
+  releasePlaces,
+  terminate,
+  measure: async (session, { metric, value }) => session.measure(metric, value),
+  archive({ ports, now }, { key, attempt }) {
+    const expires = Math.ceil((now + ports.settings.retentionDays * DAY) / SECOND);
+    return ports.table.put({
+      ...encode(KEYS.attempt(key, attempt.sequence), attempt, attempt.marker),
+      expires,
+    });
+  },
+};
