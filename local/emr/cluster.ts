@@ -53,10 +53,11 @@ export class Cluster {
     });
   }
 
-  /** Carries on from saved records. */
+  /** Carries on from saved records. Their last events may never have arrived, and are sent again. */
   resume(steps: StepRecord[]): void {
     for (const step of steps) {
       this.steps.set(step.id, step);
+      this.#announceStep(step);
       if (step.endedAt !== undefined) continue;
       this.active.add(step);
       if (step.startedAt !== undefined) this.#run(step);

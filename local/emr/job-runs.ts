@@ -57,6 +57,7 @@ export class JobRuns {
     this.createApplication(run.host);
     this.#runsOf(run.host).set(run.id, run);
     if (run.request.clientToken) this.#byToken.set(`${run.host}/${run.request.clientToken}`, run);
+    this.#announce(run);
     if (run.endedAt !== undefined) return;
     if (run.startedAt !== undefined) this.#run(run);
     if (run.state === 'CANCELLING') this.#deliverCancel(run);
@@ -101,7 +102,6 @@ export class JobRuns {
       updatedAt: clock.now(),
     };
     save([run]);
-    this.#announce(run);
     this.adopt(run);
     return run;
   }

@@ -19,9 +19,12 @@ import { LocalStates, MACHINE_ARNS } from '../states/index.ts';
 import { type Invoke, invokeLater, runHandler } from '../states/lambda.ts';
 import { localClusters } from './clusters.ts';
 import { Environments } from './environments.ts';
+import { expireTheDead } from './recovery.ts';
 import { openTable, TABLE_NAME } from './table.ts';
 
 const MINUTE = 60_000;
+/** One tick restarts only so many executions, and one repair can uncover the next. */
+const RECOVERY_TICKS_MS = [1_000, 3_000, 10_000, 30_000];
 
 export interface EngineOptions {
   folder: Folder;
@@ -37,7 +40,10 @@ const planOf = ({ hash: _, namespace: __, ...plan }: Deployment): Plan => plan;
 
 export async function startEngine({ folder, privateDir, recovering, broke }: EngineOptions) {
   const { table, mendIndex } = await openTable(join(privateDir, 'table'), folder.table);
-  if (recovering) await mendIndex();
+  if (recovering) {
+    await mendIndex();
+    await expireTheDead(table, clock.now(), folder.emr);
+  }
   const store = new Store(table);
   const environments = new Environments(privateDir, store, { ...process.env });
   const deployed = await store.current();
@@ -139,6 +145,7 @@ export async function startEngine({ folder, privateDir, recovering, broke }: Eng
       if ((await store.one('current', CURRENT))?.schedules) await deploy(() => {});
       ready.resolve(makeHandlers(ports));
       if (plan) void tick();
+      for (const ms of recovering ? RECOVERY_TICKS_MS : []) after(clock, ms, tick);
       tickOnTheMinute();
     },
     isIdle: async () => !isBusy() && !(await unfinished()) && !isBusy(),
