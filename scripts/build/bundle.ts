@@ -19,6 +19,17 @@ const COMMON = {
   logLevel: 'silent',
 } satisfies esbuild.BuildOptions;
 
+/** The embedded runtime hands its interpreter every task, so it never validates or calls Lambda. */
+const leaveOutUnusedImports: esbuild.Plugin = {
+  name: 'leave-out-unused-imports',
+  setup(build) {
+    build.onResolve({ filter: /^(asl-validator|@aws-sdk\/)/ }, ({ path, importer }) =>
+      importer.includes('/aws-local-stepfunctions/') ? { path, namespace: 'unused' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {}' }));
+  },
+};
+
 /** Entry points for people's machines. Each `import()` becomes a chunk that loads on demand. */
 export async function bundle(
   name: string,
@@ -34,6 +45,7 @@ export async function bundle(
     chunkNames: 'chunks/[name]-[hash]',
     // Names stay, so that a stack trace in a bug report can be read.
     minifySyntax: true,
+    plugins: [leaveOutUnusedImports],
     external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
   });
   writeFileSync(join(outdir, `${name}.licenses.txt`), licensesOf(metafile));

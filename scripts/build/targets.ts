@@ -20,9 +20,13 @@ const TARGETS: Record<string, Target> = {
     },
   },
   cli: {
-    sources: ['cli', 'client', 'core', 'functions', 'local', 'dist/definitions.json'],
+    sources: ['cli', 'client', 'core', 'functions', 'local'],
     async make(outdir) {
-      await bundle('cli', outdir, { cli: 'cli/main.ts', client: 'client/index.ts' });
+      await bundle('cli', outdir, {
+        cli: 'cli/main.ts',
+        client: 'client/index.ts',
+        runtime: 'local/runtime/main.ts',
+      });
       chmodSync(join(outdir, 'cli.js'), 0o755);
     },
   },

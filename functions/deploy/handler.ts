@@ -1,0 +1,97 @@
+/** The custom resource that publishes a pipeline on each deploy, and cleans up on deletion. */
+import type { CopyObjectRequest } from '@aws-sdk/client-s3';
+import type { StopExecutionInput } from '@aws-sdk/client-sfn';
+import middy from '@middy/core';
+import pMap from 'p-map';
+import { type DeployProperties, fillStandIns, type Release } from '../../core/release.ts';
+import { errorMessage } from '../adapters/sdk.ts';
+import type { Call, Ports } from '../ports.ts';
+import { publish } from '../publish.ts';
+import { retire } from '../retire.ts';
+import { drain } from './drain.ts';
+
+export interface DeployEvent {
+  RequestType: 'Create' | 'Update' | 'Delete';
+  ResponseURL: string;
+  StackId: string;
+  RequestId: string;
+  LogicalResourceId: string;
+  PhysicalResourceId?: string;
+  ResourceProperties: DeployProperties;
+}
+
+export interface DeployPorts extends Ports {
+  copyObject: Call<CopyObjectRequest, unknown>;
+  stopExecution: Call<StopExecutionInput, unknown>;
+}
+
+/** CloudFormation takes a reply of 4,096 bytes in all. */
+const REASON_LENGTH = 800;
+const REPLY_TRIES = 4;
+const REPLY_TIMEOUT_MS = 5_000;
+
+export function makeDeployHandler(ports: DeployPorts) {
+  // The early timeout leaves time to say so. Without a reply, the deploy would hang.
+  return middy<DeployEvent, void>({ timeoutEarlyInMillis: 30_000 })
+    .after(({ event }) => reply(ports, event))
+    .onError(async (request) => {
+      ports.log({ level: 'error', message: errorMessage(request.error) });
+      await reply(ports, request.event, errorMessage(request.error));
+      request.earlyResponse = undefined;
+    })
+    .handler(async ({ RequestType, ResourceProperties: properties }) => {
+      if (RequestType === 'Delete') {
+        await drain(ports);
+        await retire(ports);
+      } else {
+        await release(ports, properties);
+      }
+    });
+}
+
+async function release(ports: DeployPorts, properties: DeployProperties) {
+  const uri = `s3://${properties.AssetBucket}/${properties.ReleaseKey}`;
+  const bytes = await ports.objects.read({ uri });
+  if (!bytes) throw new Error(`The asset ${uri} is gone. Deploy again.`);
+  const { plan, files }: Release = JSON.parse(new TextDecoder().decode(bytes));
+
+  // Copied, because `cdk gc` may delete an asset that a run still pins. Files go before the plan.
+  const storage = new URL(ports.settings.storage ?? '');
+  await pMap(
+    Object.entries(files),
+    ([key, assetKey]) =>
+      ports.copyObject({
+        CopySource: `${properties.AssetBucket}/${assetKey}`,
+        Bucket: storage.host,
+        Key: `${storage.pathname.slice(1)}/files/${key}`,
+      }),
+    { concurrency: 32 },
+  );
+  await publish(ports, fillStandIns(plan, properties.Values));
+}
+
+async function reply({ clock, settings }: Ports, event: DeployEvent, failure?: string) {
+  const { StackId, RequestId, LogicalResourceId } = event;
+  const body = JSON.stringify({
+    Status: failure === undefined ? 'SUCCESS' : 'FAILED',
+    Reason: failure?.slice(0, REASON_LENGTH),
+    // A new id would make CloudFormation follow an update with a deletion.
+    PhysicalResourceId: event.PhysicalResourceId ?? settings.namespace,
+    StackId,
+    RequestId,
+    LogicalResourceId,
+  });
+  for (let tries = 1; ; tries++) {
+    try {
+      // Bytes, so that no content type is sent: the URL is signed for none.
+      const request = { method: 'PUT', body: Buffer.from(body) };
+      const signal = clock.timeout(REPLY_TIMEOUT_MS);
+      const response = await fetch(event.ResponseURL, { ...request, signal });
+      if (response.ok) return;
+      throw new Error(`CloudFormation answered the reply with ${response.status}`);
+    } catch (error) {
+      if (tries === REPLY_TRIES) throw error;
+      await clock.sleep(1000);
+    }
+  }
+}

@@ -1,0 +1,16 @@
+import { CopyObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { SFNClient, StopExecutionCommand } from '@aws-sdk/client-sfn';
+import { emrApi } from '../adapters/emr.ts';
+import { s3Objects } from '../adapters/s3.ts';
+import { makeDeployHandler } from '../deploy/handler.ts';
+import { lambdaPorts } from './environment.ts';
+
+const s3 = new S3Client();
+// Stops are limited to 25 a second in most Regions, and there may be thousands to make.
+const states = new SFNClient({ retryMode: 'adaptive', maxAttempts: 10 });
+
+export const handler = makeDeployHandler({
+  ...lambdaPorts({ emr: emrApi(), objects: s3Objects() }),
+  copyObject: (input) => s3.send(new CopyObjectCommand(input)),
+  stopExecution: (input) => states.send(new StopExecutionCommand(input)),
+});

@@ -1,0 +1,11 @@
+import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { REQUEST_LIMITS } from '../adapters/sdk.ts';
+import { makeWebhookHandler } from '../listeners/webhook.ts';
+
+const secrets = new SecretsManagerClient(REQUEST_LIMITS);
+const SecretId = process.env.STEPWELL_WEBHOOK_SECRET;
+
+export const handler = makeWebhookHandler({
+  readSecret: async () =>
+    (await secrets.send(new GetSecretValueCommand({ SecretId }))).SecretString,
+});

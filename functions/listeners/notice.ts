@@ -1,0 +1,44 @@
+import type { StepwellEvent } from '../../core/events.ts';
+
+const RUNS_LISTED = 10;
+const LINE_LENGTH = 600;
+
+/** An event in a few plain lines, for a person. */
+export function noticeOf(event: StepwellEvent): string {
+  return [...linesOf(event), `Stepwell ${event.deployment}, ${event.at}`]
+    .flatMap((line) => line || [])
+    .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line))
+    .join('\n');
+}
+
+function linesOf(event: StepwellEvent): (string | undefined)[] {
+  switch (event.type) {
+    case 'Run State Change':
+      return [`Run ${event.run}: ${event.state}`, event.reason];
+    case 'Stage State Change':
+      return [
+        `Stage ${event.stageRun}: ${event.state}`,
+        event.reason ?? event.cause?.summary,
+        event.cause?.log && `Log: ${event.cause.log}`,
+        ...(event.state === 'aborted' ? failedRuns(event.runs) : []),
+      ];
+    case 'Attempt State Change':
+      return [
+        `Attempt ${event.attempt} of ${event.stageRun}: ${event.state}`,
+        event.cause?.summary,
+      ];
+    case 'Schedule Set Aside':
+      return [`The schedule of ${event.job} is set aside`, event.reason];
+    case 'Fire Times Dropped':
+      return [`The schedule of ${event.job} dropped fire times`, event.reason];
+    case 'Deadline Missed':
+      return [`Run ${event.run} missed its deadline`, event.reason];
+  }
+}
+
+function failedRuns(runs: string[]): string[] {
+  if (runs.length === 0) return [];
+  const rest = runs.length - RUNS_LISTED;
+  const list = runs.slice(0, RUNS_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  return [`It fails ${list}`, `To resume: stepwell retry ${runs[0]}`];
+}

@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { Refusal } from '../core/refusal.ts';
+import { type Api, DEFAULT_QUOTAS, DEFAULT_SETTINGS } from '../core/settings.ts';
+import type { StepwellProps } from './props.ts';
+
+const quota = z.strictObject({ burst: z.number().min(1), perSecond: z.number().positive() });
+
+const limits = z.object({
+  quotas: z.partialRecord(z.enum(Object.keys(DEFAULT_QUOTAS) as Api[]), quota).optional(),
+  quotaShare: z.number().positive().max(1).default(DEFAULT_SETTINGS.quotaShare),
+  retentionDays: z.int().positive().default(DEFAULT_SETTINGS.retentionDays),
+});
+
+/** The props that become settings, checked at synth and not at three in the morning. */
+export function checkLimits(props: StepwellProps): z.output<typeof limits> {
+  const checked = limits.safeParse(props);
+  if (checked.success) return checked.data;
+  throw new Refusal(`Stepwell's settings are not valid:\n${z.prettifyError(checked.error)}`);
+}

@@ -1,0 +1,97 @@
+import { Annotations, Duration } from 'aws-cdk-lib';
+import * as events from 'aws-cdk-lib/aws-events';
+import * as targets from 'aws-cdk-lib/aws-events-targets';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { SqsDestination } from 'aws-cdk-lib/aws-lambda-destinations';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { type Change, EVENT_SOURCE } from '../core/events.ts';
+import { bundledFunction } from './function.ts';
+import { acknowledge } from './nag.ts';
+import type { Listener } from './props.ts';
+
+/** No run's failure is a notice, since the abort behind it is one, and lists all its runs. */
+const NOTICES = {
+  $or: [
+    { type: ['Stage State Change'], state: ['aborted'] },
+    { type: ['Schedule Set Aside', 'Fire Times Dropped', 'Deadline Missed'] },
+  ] satisfies { type: Change['type'][]; state?: string[] }[],
+};
+
+export interface ListenerContext {
+  namespace: string;
+  eventBus: events.IEventBus;
+  logRetention: RetentionDays;
+}
+
+/** One listener's way from the bus. It shares no rule, queue or function with any other. */
+export class Subscription extends Construct {
+  readonly deadLetters: Queue;
+
+  constructor(scope: Construct, id: string, listener: Listener, context: ListenerContext) {
+    super(scope, id);
+    this.deadLetters = new Queue(this, 'DeadLetters', {
+      retentionPeriod: Duration.days(14),
+      encryption: QueueEncryption.SQS_MANAGED,
+      enforceSSL: true,
+    });
+    acknowledge(this.deadLetters, { SQS3: 'This is the dead-letter queue.' });
+
+    const wanted = listener.events ?? ('function' in listener ? 'all' : 'notices');
+    const detail = typeof wanted === 'string' ? { notices: NOTICES, all: {} }[wanted] : wanted;
+    new events.Rule(this, 'Rule', {
+      eventBus: context.eventBus,
+      eventPattern: {
+        source: [EVENT_SOURCE],
+        detail: { ...detail, deployment: [context.namespace] },
+      },
+      targets: [this.targetOf(listener, context)],
+    });
+  }
+
+  private targetOf(listener: Listener, context: ListenerContext): events.IRuleTarget {
+    const delivery = { deadLetterQueue: this.deadLetters, retryAttempts: 185 };
+    if ('topic' in listener) {
+      // A role works for an imported topic too, and leaves the topic's own policy alone.
+      return new targets.SnsTopic(listener.topic, { ...delivery, authorizeUsingRole: true });
+    }
+    const handler =
+      'function' in listener ? listener.function : this.webhook(listener.webhook, context);
+    this.keepFailures(handler);
+    return new targets.LambdaFunction(handler, delivery);
+  }
+
+  /** EventBridge's part ends once Lambda accepts an event. What the function fails on is Lambda's. */
+  private keepFailures(handler: lambda.IFunction): void {
+    const hasOwn =
+      handler instanceof lambda.Function && (handler.deadLetterQueue ?? handler.deadLetterTopic);
+    if (hasOwn) return;
+    if (handler.role && !handler.node.tryFindChild('EventInvokeConfig')) {
+      handler.configureAsyncInvoke({
+        retryAttempts: 2,
+        onFailure: new SqsDestination(this.deadLetters),
+      });
+    } else {
+      Annotations.of(this).addWarningV2(
+        'stepwell:listenerFailures',
+        'This function is imported without its role, or has its own settings for asynchronous ' +
+          'calls. Give it an onFailure destination, or the events that it fails on are lost.',
+      );
+    }
+  }
+
+  private webhook(secret: ISecret, { logRetention }: ListenerContext): lambda.IFunction {
+    const handler = bundledFunction(this, 'Webhook', {
+      bundle: 'webhook',
+      description: 'Stepwell: posts events to a webhook',
+      timeoutSeconds: 30,
+      memorySize: 256,
+      logRetention,
+      environment: { STEPWELL_WEBHOOK_SECRET: secret.secretFullArn ?? secret.secretName },
+    });
+    secret.grantRead(handler);
+    return handler;
+  }
+}

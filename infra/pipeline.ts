@@ -1,0 +1,43 @@
+import * as fs from 'node:fs';
+import { Token, Tokenization } from 'aws-cdk-lib';
+import { type Loaded, loadPipeline, loadPipelineObject } from '../core/pipeline/load.ts';
+import { formatProblems } from '../core/pipeline/problems.ts';
+import type { Plan } from '../core/plan.ts';
+import { Refusal } from '../core/refusal.ts';
+import { standIn } from '../core/release.ts';
+import type { StepwellProps } from './props.ts';
+
+/** Runs the same validation as `stepwell check`, and throws every problem at once. */
+export function checkPipeline(props: StepwellProps): Loaded {
+  const { pipeline = 'stepwell.yaml', baseDir = process.cwd() } = props;
+  const loaded =
+    typeof pipeline === 'string'
+      ? loadPipeline(pipeline, fs)
+      : loadPipelineObject(pipeline, baseDir, fs);
+  if ('problems' in loaded) {
+    throw new Refusal(`The pipeline cannot be deployed:\n${formatProblems(loaded.problems)}`);
+  }
+  return loaded;
+}
+
+/** An asset is uploaded as it is, so the plan's tokens must travel beside it, in the template. */
+export function withoutTokens(plan: Plan): { plan: Plan; values: string[] } {
+  const indexes = new Map<string, number>();
+  const standInFor = (token: string) => {
+    const index = indexes.get(token) ?? indexes.size;
+    indexes.set(token, index);
+    return standIn(index);
+  };
+  const text = JSON.stringify(plan, (key, value) => {
+    if (!Token.isUnresolved(value)) return value;
+    if (typeof value !== 'string') {
+      throw new Refusal(
+        `"${key}" is a CDK token for a number or a list. Only a string can be one.`,
+      );
+    }
+    return Tokenization.reverseString(value)
+      .mapTokens({ mapToken: (token) => standInFor(Token.asString(token)) })
+      .join({ join: (left, right) => `${left}${right}` });
+  });
+  return { plan: JSON.parse(text), values: [...indexes.keys()] };
+}

@@ -1,0 +1,112 @@
+import type { IAlarmAction } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IEventBus } from 'aws-cdk-lib/aws-events';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Pipeline } from '../core/pipeline/schema.ts';
+import type { Api, Quota } from '../core/settings.ts';
+
+export interface StepwellProps {
+  /**
+   * The path of a pipeline file, or the same thing as an object. An object's strings may hold CDK
+   * tokens, such as a cluster's id or a bucket's name.
+   * @default 'stepwell.yaml'
+   */
+  readonly pipeline?: string | Pipeline;
+
+  /**
+   * Where the relative paths of a pipeline object start.
+   * @default the working directory
+   */
+  readonly baseDir?: string;
+
+  /**
+   * The account's EMR API quotas, where AWS has raised them.
+   * @default AWS's default quotas
+   */
+  readonly quotas?: Partial<Record<Api, Quota>>;
+
+  /**
+   * Stepwell's part of each quota, above 0 and at most 1.
+   * @default 0.5
+   */
+  readonly quotaShare?: number;
+
+  /**
+   * How long finished runs, their evidence and the logs of launched clusters are kept.
+   * @default 90
+   */
+  readonly retentionDays?: number;
+
+  /**
+   * How long the functions' own logs are kept.
+   * @default RetentionDays.ONE_MONTH
+   */
+  readonly logRetention?: RetentionDays;
+
+  /**
+   * The EMR service role of launched clusters that name no `ServiceRole`.
+   * @default a new role with `AmazonEMRServicePolicy_v2`
+   */
+  readonly serviceRole?: IRole;
+
+  /**
+   * The role of the instances of launched clusters that name no `JobFlowRole`.
+   * @default a new role, which can use Stepwell's bucket and nothing else
+   */
+  readonly instanceRole?: IRole;
+
+  /**
+   * Where Stepwell's events go.
+   * @default the account's default bus
+   */
+  readonly eventBus?: IEventBus;
+
+  /**
+   * Who hears of events, each under a name of your choice.
+   * @default none
+   */
+  readonly listeners?: Record<string, Listener>;
+
+  /**
+   * `false` leaves the alarms out.
+   * @default alarms with no action
+   */
+  readonly alarms?: AlarmProps | false;
+
+  /**
+   * Whether to make a CloudWatch dashboard.
+   * @default false
+   */
+  readonly dashboard?: boolean;
+}
+
+export type Listener = (
+  | { readonly function: IFunction }
+  | { readonly topic: ITopic }
+  /** A secret whose whole value is the URL of a Slack-compatible webhook. */
+  | { readonly webhook: ISecret }
+) & {
+  /**
+   * `notices` are what a person must know: an abort, schedule trouble or a missed deadline. An
+   * object is an EventBridge pattern for the event's `detail`.
+   * @default `all` for a function, and `notices` for a topic or a webhook
+   */
+  readonly events?: 'notices' | 'all' | Record<string, unknown>;
+};
+
+export interface AlarmProps {
+  /**
+   * What each alarm does when it goes off.
+   * @default nothing
+   */
+  readonly actions?: IAlarmAction[];
+
+  /**
+   * Where your team reads the runbook. Each alarm's description links to its own entry there.
+   * @default the copy in the installed package
+   */
+  readonly runbookUrl?: string;
+}

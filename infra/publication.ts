@@ -1,0 +1,53 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CustomResource, Duration, Stage } from 'aws-cdk-lib';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Asset } from 'aws-cdk-lib/aws-s3-assets';
+import { Construct } from 'constructs';
+import { digestOf } from '../core/digest.ts';
+import type { Loaded } from '../core/pipeline/load.ts';
+import type { DeployProperties, Release } from '../core/release.ts';
+import { withoutTokens } from './pipeline.ts';
+
+export const DEPLOY_TIMEOUT_SECONDS = 600;
+
+/** Takes the pipeline through CDK's assets to the deploy function, however many jobs it has. */
+export class Publication extends Construct {
+  constructor(scope: Construct, id: string, deploy: IFunction, pipeline: Loaded) {
+    super(scope, id);
+    const { plan, values } = withoutTokens(pipeline.plan);
+    const files = Object.fromEntries(
+      [...pipeline.blobs].map(([key, bytes]) => [
+        key,
+        this.asset(digestOf(key), bytes()).s3ObjectKey,
+      ]),
+    );
+    const release = this.asset('release.json', JSON.stringify({ plan, files } satisfies Release));
+    deploy.addToRolePolicy(
+      new PolicyStatement({
+        actions: ['s3:GetObject'],
+        resources: [release.bucket.arnForObjects('*')],
+      }),
+    );
+
+    new CustomResource(this, 'Release', {
+      resourceType: 'Custom::StepwellRelease',
+      serviceToken: deploy.functionArn,
+      serviceTimeout: Duration.seconds(DEPLOY_TIMEOUT_SECONDS + 60),
+      properties: {
+        AssetBucket: release.s3BucketName,
+        ReleaseKey: release.s3ObjectKey,
+        Values: values,
+      } satisfies DeployProperties,
+    });
+  }
+
+  private asset(name: string, bytes: Uint8Array | string): Asset {
+    const outdir = Stage.of(this)?.assetOutdir ?? '.';
+    const path = join(outdir, `stepwell.${this.node.addr}`, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, bytes);
+    return new Asset(this, name, { path });
+  }
+}

@@ -1,0 +1,228 @@
+import { CfnOutput, Names, Stack } from 'aws-cdk-lib';
+import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { EventBus } from 'aws-cdk-lib/aws-events';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import type { Metric } from '../core/events.ts';
+import { FORMAT } from '../core/records.ts';
+import { Refusal } from '../core/refusal.ts';
+import type { Settings } from '../core/settings.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { arnsIn } from './arns.ts';
+import { Data } from './data.ts';
+import { Engine, environmentOf } from './engine.ts';
+import { bundledFunction } from './function.ts';
+import { LaunchRoles } from './launch-roles.ts';
+import { checkLimits } from './limits.ts';
+import { type ListenerContext, Subscription } from './listeners.ts';
+import { Alarms, makeDashboard, metricOf } from './monitoring.ts';
+import { acknowledge } from './nag.ts';
+import { type EngineFunction, permissionsOf } from './permissions.ts';
+import { checkPipeline } from './pipeline.ts';
+import type { Listener, StepwellProps } from './props.ts';
+import { DEPLOY_TIMEOUT_SECONDS, Publication } from './publication.ts';
+import { AwsEvents, everyMinute } from './triggers.ts';
+
+/** Runs a pipeline on Amazon EMR, with Step Functions, Lambda and DynamoDB. */
+export class Stepwell extends Construct {
+  /** Sets this deployment's events, metrics and clusters apart from any other's. */
+  readonly namespace: string;
+  /** Start it with `{"job": "NAME"}` to run a job. */
+  readonly jobMachine: IStateMachine;
+  readonly stageMachine: IStateMachine;
+  readonly functions: Record<EngineFunction, LambdaFunction>;
+  readonly table: ITable;
+  /** Holds uploaded files, the evidence that steps leave and the logs of launched clusters. */
+  readonly bucket: IBucket;
+  /** The role of the clusters that Stepwell launches, unless each names its own `JobFlowRole`. */
+  readonly instanceRole?: iam.IRole;
+  readonly alarms: readonly cloudwatch.Alarm[];
+  readonly dashboard?: cloudwatch.Dashboard;
+
+  private readonly data: Data;
+  private readonly monitor?: Alarms;
+  private readonly listening: ListenerContext;
+  private readonly readerStatements: iam.PolicyStatement[];
+
+  constructor(scope: Construct, id: string, props: StepwellProps = {}) {
+    super(scope, id);
+    const limits = checkLimits(props);
+    const pipeline = checkPipeline(props);
+    const { clusters } = pipeline.plan;
+    const { logRetention = RetentionDays.ONE_MONTH } = props;
+    const eventBus = props.eventBus ?? EventBus.fromEventBusName(this, 'Bus', 'default');
+    const namespace = Names.uniqueResourceName(this, {
+      maxLength: 40,
+      separator: '-',
+    }).toLowerCase();
+
+    const data = new Data(this, 'Data', limits.retentionDays);
+    const inputs = clusters.flatMap((cluster) =>
+      cluster.kind === 'launch' ? [cluster.input] : [],
+    );
+    const launchRoles = new LaunchRoles(this, 'Launch', inputs, data, props);
+    for (const cluster of clusters) {
+      if (cluster.kind === 'launch' || !cluster.executionRoleArn) continue;
+      data.grantCluster(new iam.ArnPrincipal(cluster.executionRoleArn));
+    }
+
+    // The machines call the functions, which start the machines. Fixed names break that cycle.
+    const machineNames = { job: `${namespace}-jobs`, stage: `${namespace}-stages` };
+    const settings: Settings = {
+      namespace,
+      table: data.table.tableName,
+      jobMachineArn: arnsIn(this).machine(machineNames.job),
+      stageMachineArn: arnsIn(this).machine(machineNames.stage),
+      eventBus: eventBus.eventBusName,
+      storage: data.storageUri,
+      launchDefaults: launchRoles.defaults,
+      ...limits,
+    };
+    const engine = new Engine(this, 'Engine', { settings, machineNames, logRetention });
+    const { functions } = engine;
+    const deploy = bundledFunction(this, 'Deploy', {
+      bundle: 'deploy',
+      description: 'Stepwell: publishes the pipeline, and cleans up when the stack is deleted',
+      timeoutSeconds: DEPLOY_TIMEOUT_SECONDS,
+      memorySize: 1024,
+      logRetention,
+      environment: environmentOf(this, settings),
+    });
+
+    const permissions = permissionsOf(this, {
+      namespace,
+      clusters,
+      data,
+      machineNames,
+      launchRoleArns: launchRoles.arns,
+      eventBusArn: eventBus.eventBusArn,
+    });
+    for (const name of Object.keys(functions) as EngineFunction[]) {
+      for (const statement of permissions.engine[name]) functions[name].addToRolePolicy(statement);
+    }
+    for (const statement of permissions.deploy) deploy.addToRolePolicy(statement);
+    acknowledge(this, {
+      IAM5:
+        'Each wildcard stands for names made at run time (executions, objects, job runs, launched ' +
+        'or replaced clusters), or is on an action that takes no resource. No action is a wildcard.',
+    });
+
+    // A plan becomes current only once the code and the permissions that it needs are in place.
+    // Deletion goes the other way: schedules stop, runs are cancelled, and then the engine goes.
+    const awsEvents = new AwsEvents(this, 'Events', { functions, clusters, settings });
+    const publication = new Publication(this, 'Publication', deploy, pipeline);
+    publication.node.addDependency(engine, awsEvents, launchRoles, data);
+    everyMinute(this, 'Tick', functions.tick).node.addDependency(publication);
+
+    new CfnOutput(this, 'StepwellConnection', {
+      description: 'What the stepwell command and client need to find this deployment',
+      value: Stack.of(this).toJsonString({
+        version: manifest.version,
+        format: FORMAT,
+        coordinator: functions.coordinator.functionName,
+        settings,
+      }),
+    });
+    new CfnOutput(this, 'JobMachine', {
+      description: 'Start this state machine with {"job": "NAME"}',
+      value: settings.jobMachineArn,
+    });
+
+    this.namespace = namespace;
+    this.jobMachine = engine.jobMachine;
+    this.stageMachine = engine.stageMachine;
+    this.functions = functions;
+    this.data = data;
+    this.table = data.table;
+    this.bucket = data.bucket;
+    this.instanceRole = launchRoles.instanceRole;
+    this.readerStatements = permissions.reader;
+    this.listening = { namespace, eventBus, logRetention };
+    if (props.alarms !== false) {
+      this.monitor = new Alarms(this, 'Alarms', namespace, functions.tick, props.alarms ?? {});
+    }
+    this.alarms = this.monitor?.all ?? [];
+    if (props.dashboard) this.dashboard = makeDashboard(this, namespace, functions);
+    for (const [name, listener] of Object.entries(props.listeners ?? {})) {
+      this.addListener(name, listener);
+    }
+  }
+
+  /** Returns the listener's dead-letter queue. */
+  addListener(name: string, listener: Listener): IQueue {
+    const { deadLetters } = new Subscription(this, `Listener-${name}`, listener, this.listening);
+    this.monitor?.watchDeadLetters(name, deadLetters);
+    return deadLetters;
+  }
+
+  /** Lets the command, the web console or the client look at runs and read their logs. */
+  grantRead(grantee: iam.IGrantable): iam.Grant {
+    const findStack = iam.Grant.addToPrincipal({
+      grantee,
+      actions: ['cloudformation:DescribeStacks'],
+      resourceArns: [Stack.of(this).stackId],
+    });
+    return this.readerStatements
+      .map(({ actions, resources }) =>
+        iam.Grant.addToPrincipal({ grantee, actions, resourceArns: resources }),
+      )
+      .reduce((all, grant) => all.combine(grant), findStack);
+  }
+
+  /** As `grantRead`, and to start and retry runs. */
+  grantStart(grantee: iam.IGrantable): iam.Grant {
+    return this.grantRead(grantee).combine(this.jobMachine.grantStartExecution(grantee));
+  }
+
+  /** As `grantStart`, and to cancel, pause and backfill. */
+  grantOperate(grantee: iam.IGrantable): iam.Grant {
+    return this.grantStart(grantee).combine(this.functions.coordinator.grantInvoke(grantee));
+  }
+
+  /** Lets the role of an existing cluster fetch its steps' files and leave their evidence. */
+  grantCluster(role: iam.IGrantable): iam.Grant {
+    return this.data.grantCluster(role);
+  }
+
+  /** Lets launched clusters read your data. For anything but S3, grant to `instanceRole`. */
+  grantDataRead(bucket: IBucket, keyPattern?: string): iam.Grant {
+    return bucket.grantRead(this.launchedClusters(), keyPattern);
+  }
+
+  grantDataReadWrite(bucket: IBucket, keyPattern?: string): iam.Grant {
+    return bucket.grantReadWrite(this.launchedClusters(), keyPattern);
+  }
+
+  metric(name: Metric, options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return metricOf(this.namespace, name, options);
+  }
+
+  metricRunsFailed(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.metric('RunsFailed', options);
+  }
+
+  metricStagesAborted(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.metric('StagesAborted', options);
+  }
+
+  metricThrottles(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.metric('Throttles', options);
+  }
+
+  metricHandOffDelay(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.metric('HandOffDelay', options);
+  }
+
+  private launchedClusters(): iam.IRole {
+    if (this.instanceRole) return this.instanceRole;
+    throw new Refusal(
+      "No cluster of this pipeline is launched with Stepwell's role. Grant to its own role instead.",
+    );
+  }
+}
