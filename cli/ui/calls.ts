@@ -1,0 +1,62 @@
+/** The client's methods that the console's pages may call, and the arguments that each takes. */
+import { z } from 'zod';
+import type { Client } from '../../client/index.ts';
+import { Refusal } from '../../core/refusal.ts';
+
+const text = z.string();
+const params = z.record(text, text).optional();
+const rerun = { force: z.boolean().optional(), from: text.optional() };
+const start = { job: text.optional(), time: text.optional(), params, ...rerun };
+const concurrency = z.int().positive().optional();
+const backfill = { job: text, start: text, end: text, params, concurrency };
+const page = z.strictObject({ limit: z.int().optional(), before: text.optional() });
+
+const logQuery = z.strictObject({
+  run: text,
+  stage: text,
+  attempt: z.int().optional(),
+  stream: z.enum(['stdout', 'stderr']),
+  offset: z.int().optional(),
+});
+
+const action = z.discriminatedUnion('action', [
+  z.strictObject({ action: z.literal('start'), ...start }),
+  z.strictObject({ action: z.literal('retry'), run: text, ...rerun }),
+  z.strictObject({ action: z.literal('cancel'), run: text }),
+  z.strictObject({ action: z.enum(['pause', 'unpause', 'cancelBackfill']), job: text }),
+  z.strictObject({ action: z.literal('backfill'), ...backfill }),
+]);
+
+export type Call = (args: unknown) => Promise<unknown>;
+
+function checked<Args extends unknown[]>(
+  schema: z.ZodType<Args>,
+  method: (...args: Args) => Promise<unknown>,
+): Call {
+  return async (args) => {
+    const { data, error } = schema.safeParse(args);
+    if (error) throw new Refusal(z.prettifyError(error));
+    return method(...data);
+  };
+}
+
+export function callsOf(client: Client): Map<string, Call> {
+  const name = z.tuple([text]);
+  return new Map(
+    Object.entries({
+      overview: checked(z.tuple([]), client.overview),
+      job: checked(z.tuple([text, page.optional()]), client.job),
+      status: checked(name, client.status),
+      stage: checked(z.tuple([text, text]), client.stage),
+      logs: checked(z.tuple([logQuery]), client.logs),
+      preview: checked(z.tuple([action]), client.preview),
+      start: checked(z.tuple([z.strictObject(start)]), client.start),
+      retry: checked(z.tuple([text, z.strictObject(rerun).optional()]), client.retry),
+      cancel: checked(name, client.cancel),
+      pause: checked(name, client.pause),
+      unpause: checked(name, client.unpause),
+      backfill: checked(z.tuple([z.strictObject(backfill)]), client.backfill),
+      cancelBackfill: checked(name, client.cancelBackfill),
+    }),
+  );
+}
