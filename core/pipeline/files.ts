@@ -25,7 +25,7 @@ export type Placed = [path: string, content: Content][];
 
 /** Left out of folders and globs, with every name that starts with a dot, unless named outright. */
 const CLUTTER = new Set(['__pycache__', '__MACOSX', 'node_modules', 'cdk.out']);
-export const isClutter = (name: string): boolean => name.startsWith('.') || CLUTTER.has(name);
+const isClutter = (name: string): boolean => name.startsWith('.') || CLUTTER.has(name);
 
 const READ_FAULTS: Record<string, string> = {
   ENOENT: 'it does not exist',
@@ -107,10 +107,12 @@ export class Files {
 
   unzip(path: string, to = '.'): Placed {
     return this.#once(['unzip', path, to], () =>
-      readZip(path, this.#file(path).read()).map(({ name, executable, read }) => [
-        posix.join(to, name),
-        contentOf(name, executable, read),
-      ]),
+      readZip(path, this.#file(path).read())
+        .filter(({ name }) => !name.split('/').some(isClutter))
+        .map(({ name, executable, read }) => [
+          posix.join(to, name),
+          contentOf(name, executable, read),
+        ]),
     );
   }
 

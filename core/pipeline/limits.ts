@@ -14,9 +14,10 @@ export const LIMITS = {
   params: 200,
   nameLength: 128,
   attempts: 1000,
-  /** Of one stage's files, and of one zip. */
+  /** Of one stage's files. A zip may hold as many. */
   bundleFiles: 20_000,
   bundleBytes: 1024 * MIB,
+  zipBytes: 256 * MIB,
 };
 
 export const count = (n: number): string => n.toLocaleString('en-US');
