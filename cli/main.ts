@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { Refusal } from '../core/refusal.ts';
 import { EXIT } from './exit.ts';

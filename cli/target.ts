@@ -1,12 +1,13 @@
 /** Opens the deployed stack or the embedded runtime, as the options say. */
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { createClient } from '../client/client.ts';
 import type { Connection } from '../client/connection.ts';
 import { planOf } from '../client/context.ts';
 import { differences } from '../client/drift.ts';
 import type { Client } from '../client/index.ts';
 import type { Loaded } from '../core/pipeline/load.ts';
+import { hasLocalState } from '../local/folder.ts';
 import type { Options } from './options.ts';
 import { findFile, readPipeline, requireFile, requirePipeline } from './pipeline-file.ts';
 import { warn } from './terminal/screen.ts';
@@ -41,8 +42,9 @@ export async function openStack({ stack }: Options) {
 
 /** The pipeline to publish to the embedded runtime. A runtime that has none yet needs it to look. */
 async function toPublish(options: Options, purpose: Purpose): Promise<Loaded | undefined> {
-  const isNew = !existsSync(join(dirname(requireFile(options)), '.stepwell'));
-  return purpose === 'start' || isNew ? requirePipeline(options) : undefined;
+  const file = resolve(requireFile(options));
+  const hasState = existsSync(dirname(file)) && hasLocalState(file, options.emr === true);
+  return purpose === 'look' && hasState ? undefined : requirePipeline(options);
 }
 
 export async function openLocal(options: Options, loaded?: Loaded, { schedules = false } = {}) {

@@ -1,6 +1,6 @@
 /** Starting a run is starting an execution of the Job machine, just as AWS's console does. */
 import type { JobInput } from '../core/messages.ts';
-import { jobExecutionName } from '../core/names.ts';
+import { jobExecutionName, jobOfRun } from '../core/names.ts';
 import type { RunRequest } from '../core/plan.ts';
 import { type Deployment, hasEnded, type Run } from '../core/records.ts';
 import { AlreadySucceeded, JOB_ERRORS, Refusal } from '../core/refusal.ts';
@@ -13,6 +13,7 @@ import { resolveAll } from './requests.ts';
 import type { RetryOptions, StartAllOptions, Started, StartOptions } from './views.ts';
 
 const ADMISSION_LIMIT_MS = 180_000;
+const LISTING_LIMIT_MS = 5000;
 
 /** A request that the engine would accept as things stand. */
 export interface Launch {
@@ -73,7 +74,11 @@ export async function launch(context: Context, prepared: Launch): Promise<Starte
     // In this order, an execution that ends between the two reads is seen to have been admitted.
     const execution = await connection.describeExecution(name);
     const link = await store.link(name);
-    if (link?.admitted !== undefined) return { run: link.run, how: howOf(prepared) };
+    if (link?.admitted !== undefined) {
+      const how = howOf(prepared);
+      if (how !== 'joined') await untilListed(context, link.run);
+      return { run: link.run, how };
+    }
     if (execution && execution.status !== 'RUNNING') {
       const { status, error, cause } = execution;
       if (error === JOB_ERRORS.alreadySucceeded) throw new AlreadySucceeded(cause);
@@ -85,5 +90,16 @@ export async function launch(context: Context, prepared: Launch): Promise<Starte
       );
     }
     await clock.sleep(pause);
+  }
+}
+
+/** The job's name comes to stand for the run a moment after the run begins. */
+async function untilListed(context: Context, run: string): Promise<void> {
+  const { store, clock } = context;
+  const deadline = clock.now() + LISTING_LIMIT_MS;
+  while (clock.now() < deadline) {
+    const [lane] = await store.lanes([jobOfRun(run)]);
+    if (lane?.latest === run || lane?.active.includes(run)) return;
+    await clock.sleep(lookEveryMs(context) / 4);
   }
 }

@@ -1,0 +1,90 @@
+/** The manual's examples, and the example projects, are held to the product. */
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { program } from '../../cli/program.ts';
+import { loadPipeline, loadPipelineText } from '../../core/pipeline/load.ts';
+import { build } from '../../scripts/build/targets.ts';
+import { project, ROOT } from './project.ts';
+
+beforeAll(() => build('cli'), 120_000);
+
+const pages = [
+  'README.md',
+  ...fs.readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith('.md') && fs.existsSync(join(ROOT, page)));
+
+function blocksOf(page) {
+  const text = fs.readFileSync(join(ROOT, page), 'utf8');
+  return [...text.matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(({ 1: language, 2: code, index }) => ({
+    place: `${page}:${text.slice(0, index).split('\n').length}`,
+    language,
+    code,
+  }));
+}
+
+/** The scripts that a page's pipelines name are the reader's own, so here any file exists. */
+const thisFile = import.meta.filename;
+const anyFile = {
+  ...fs,
+  statSync: () => fs.statSync(thisFile),
+  readFileSync: () => Buffer.from('true\n'),
+};
+
+describe('check accepts', () => {
+  const pipelines = pages
+    .flatMap(blocksOf)
+    .filter(({ language, code }) => language === 'yaml' && /^stages:/m.test(code));
+
+  it.each(pipelines)('the pipeline at $place', ({ code }) => {
+    expect(
+      loadPipelineText(code, 'stepwell.yaml', anyFile, { local: true }).problems,
+    ).toBeUndefined();
+  });
+
+  const examples = fs
+    .readdirSync(join(ROOT, 'examples'))
+    .filter((name) => fs.existsSync(join(ROOT, 'examples', name, 'stepwell.yaml')));
+
+  it.each(examples)('the example %s', (name) => {
+    const file = join(ROOT, 'examples', name, 'stepwell.yaml');
+
+    expect(loadPipeline(file, fs, { local: true }).problems).toBeUndefined();
+  });
+});
+
+it('names only commands and options that exist', () => {
+  const unknown = pages.flatMap((page) => {
+    const text = fs.readFileSync(join(ROOT, page), 'utf8');
+    const uses = text.matchAll(/(?:^|`|\$ |npx )stepwell ([a-z]+)([^`\n#|>&]*)/gm);
+    return [...uses].flatMap(([, name, rest]) => {
+      const command = program.commands.find((known) => known.name() === name);
+      if (!command) return `${page}: ${name}`;
+      const known = [...command.options, ...program.options].flatMap((o) => [o.long, o.short]);
+      const flags = rest.match(/(?<= )--?[a-z][a-z-]*/g) ?? [];
+      return flags.flatMap((flag) =>
+        flag === '--help' || known.includes(flag) ? [] : `${page}: ${name} ${flag}`,
+      );
+    });
+  });
+
+  expect(unknown).toEqual([]);
+});
+
+it('takes a newcomer through "Getting started"', async () => {
+  const here = project();
+  // Once `init` has linked the command, this is what npx runs; npx itself takes a second a time.
+  const npx = `npx() { local bin="node_modules/.bin/$1"; shift; [[ $1 == init ]] && bin="${ROOT}/dist/cli.js"; "$bin" "$@"; }`;
+  let ran = 0;
+
+  for (const { language, code } of blocksOf('docs/getting-started.md')) {
+    if (language === 'yaml') here.write('stepwell.yaml', code);
+    for (const line of language === 'sh' ? code.trim().split('\n') : []) {
+      const { code, stderr } = await here.launch('bash', ['-c', `${npx}\n${line}`]).ended;
+      expect(code, `${line}\n${stderr}`).toBe(Number(/# exits (\d+)/.exec(line)?.[1] ?? 0));
+      ran++;
+    }
+  }
+
+  expect(ran).toBeGreaterThan(10);
+}, 120_000);
