@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import type { StagePlan } from '../plan.ts';
 import { runnerOf } from './guarded.ts';
 import { PACKED_GUARD } from './packed-guard.ts';
@@ -27,40 +28,63 @@ export const NO_STORAGE =
 export const evidenceUri = (storage: string, marker: string): string =>
   `${storage}/evidence/${marker}.txt`;
 
-const UNPACK = `echo ${PACKED_GUARD}|base64 --decode|gunzip`;
+/** EMR's limit on all the strings of a step together. */
+export const STEP_LIMIT = 10_240;
 
-/** The third argument of every guarded step, for those who show steps to leave out. */
-export const GUARD_LOADER = `guard=$(${UNPACK})&&eval "$guard"`;
+export const stringsOf = ({ Jar, MainClass = '', Args, Properties = [] }: StepConfig): string[] => [
+  Jar,
+  MainClass,
+  ...Args,
+  ...Properties.flatMap(({ Key, Value }) => [Key, Value]),
+];
+
+export const sizeOf = (step: StepConfig): number => stringsOf(step).join('').length;
+
+const unpack = (packed: string) => `echo ${packed}|base64 --decode|gunzip`;
+const loaderOf = (packed: string) => `guard=$(${unpack(packed)})&&eval "$guard"`;
+
+/** The third argument of a guarded step, for those who show steps to leave out. */
+export const GUARD_LOADER = loaderOf(PACKED_GUARD);
 
 const percentEncoded = (word: string): string =>
   encodeURIComponent(word.toWellFormed())
     .replace(/[!'()*~]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)
     .replace(/%(2F|3A|3D|2C|40)/g, decodeURIComponent) || '%';
 
+/** The guard behind a line that adds `words` to its arguments. gunzip joins the two. */
+function packedWith(words: string[]): string {
+  const quoted = words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+  const line = gzipSync(`set -- "$@" ${quoted.join(' ')}\n`, { level: 9 });
+  return Buffer.concat([line, Buffer.from(PACKED_GUARD, 'base64')]).toString('base64');
+}
+
 /** A step that runs `command` under the guard. Without a command, the guard only cleans up. */
 export function guardedStep(
-  context: StepContext,
+  { marker, tag, storage, runtimeRole, keepAwake }: StepContext,
   settings: string[] = [],
   command: string[] = [],
+  extra: Pick<StepConfig, 'Properties'> = {},
 ): StepConfig {
-  const { marker, tag, storage, runtimeRole, keepAwake } = context;
-  const words = [
+  // Under a runtime role EMR parses the arguments once more. Its guide shows one form that survives,
+  // a script in double quotes, and gives no rule for escapes: so nothing in this one needs any.
+  const encode = (words: string[]) => (runtimeRole ? words.map(percentEncoded) : words);
+  const step = (packed: string, words: string[]): StepConfig => {
+    const script = runtimeRole
+      ? [`"hash base64 gunzip&&exec bash <(${unpack(packed)}) encoded ${words.join(' ')}"`]
+      : [loaderOf(packed), 'stepwell', ...words];
+    return { Jar: 'command-runner.jar', Args: ['bash', '-c', ...script], ...extra };
+  };
+  const ours = encode([
     `marker=${marker}`,
     `tag=${tag}`,
     ...(storage ? [`evidence=${evidenceUri(storage, marker)}`] : []),
     ...(keepAwake ? ['awake=yes'] : []),
-    ...settings,
-    '--',
-    ...command,
-  ];
-  if (!runtimeRole) {
-    return { Jar: 'command-runner.jar', Args: ['bash', '-c', GUARD_LOADER, 'stepwell', ...words] };
-  }
-  // Under a runtime role EMR parses the arguments once more. Its guide shows one form that survives,
-  // a script in double quotes, and gives no rule for escapes: so nothing in this one needs any.
-  const encoded = words.map(percentEncoded).join(' ');
-  const script = `hash base64 gunzip&&exec bash <(${UNPACK}) encoded ${encoded}`;
-  return { Jar: 'command-runner.jar', Args: ['bash', '-c', `"${script}"`] };
+  ]);
+  const theirs = encode([...settings, '--', ...command]);
+  const readable = step(PACKED_GUARD, [...ours, ...theirs]);
+  // A command that fits only without the guard is compressed along with it.
+  const isCrowdedOut = sizeOf(readable) > STEP_LIMIT && command.join('').length <= STEP_LIMIT;
+  return isCrowdedOut ? step(packedWith(theirs), ours) : readable;
 }
 
 function commandOf({ name, work, env }: StagePlan): string[] {
@@ -86,5 +110,5 @@ export function stepConfig(stage: StagePlan, context: StepContext): StepConfig {
     ...(stage.bundle ? [`files=${context.storage}/files/${stage.bundle}.tar`] : []),
     ...Object.entries(stage.env).map(([name, value]) => `env=${name}=${value}`),
   ];
-  return { ...guardedStep(context, settings, commandOf(stage)), ...extra };
+  return guardedStep(context, settings, commandOf(stage), extra);
 }

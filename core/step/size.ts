@@ -1,9 +1,6 @@
 import type { StagePlan } from '../plan.ts';
-import { type StepConfig, type StepContext, stepConfig } from './config.ts';
+import { STEP_LIMIT, type StepContext, sizeOf, stepConfig, stringsOf } from './config.ts';
 import { isGuarded } from './guarded.ts';
-
-/** EMR's limit on all the strings of a step together. */
-export const STEP_LIMIT = 10_240;
 
 /** A longer `shell` body travels as a file. */
 export const SHELL_INLINE_LIMIT = 1_500;
@@ -18,20 +15,13 @@ const ROOMY: StepContext = {
 
 /** Why EMR would refuse the stage's step, if it would. */
 export function stepSizeProblem(stage: StagePlan, context = ROOMY): string | undefined {
-  const strings = stringsOf(stepConfig(stage, context));
+  const step = stepConfig(stage, context);
   // biome-ignore lint/suspicious/noControlCharactersInRegex: EMR takes XML's characters only
-  if (strings.some((text) => /[\x00-\x08\x0b\x0c\x0e-\x1f]/.test(text))) {
+  if (stringsOf(step).some((text) => /[\x00-\x08\x0b\x0c\x0e-\x1f]/.test(text))) {
     return 'the step holds a control character, which EMR does not accept. Remove it, or pass that value in a file';
   }
-  const size = strings.reduce((sum, text) => sum + text.length, 0);
+  const size = sizeOf(step);
   if (size <= STEP_LIMIT) return undefined;
   const guard = isGuarded(stage.work) ? ' with its guard' : '';
   return `the step takes ${size} characters${guard}, ${size - STEP_LIMIT} more than EMR's limit of 10,240. Move long arguments or env values into a file`;
 }
-
-const stringsOf = ({ Jar, MainClass = '', Args, Properties = [] }: StepConfig): string[] => [
-  Jar,
-  MainClass,
-  ...Args,
-  ...Properties.flatMap(({ Key, Value }) => [Key, Value]),
-];

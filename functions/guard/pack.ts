@@ -8,9 +8,12 @@ const sedProgram = SECRET_PATTERNS.map(
   ([pattern, flags]) => `s#${pattern}#\\1${maskFor(pattern)}#g${flags.toUpperCase()}`,
 ).join(';');
 
-/** The guard as it runs: without comments and indentation, and with the masking rules filled in. */
+const read = (name: string) => readFileSync(new URL(name, import.meta.url), 'utf8');
+
+/** The guard as it runs: in one piece, without comments and indentation, and with the masking rules filled in. */
 export const guardScript = (): string =>
-  readFileSync(new URL('guard.sh', import.meta.url), 'utf8')
+  read('guard.sh')
+    .replace(/^source (.+)$/gm, (_, name) => read(name))
     .replace('@SECRET_NAME@', () => SECRET_NAME)
     .replace('@SECRET_PATTERNS@', () => sedProgram.replaceAll("'", `'\\''`))
     .split('\n')

@@ -37,6 +37,8 @@ if [[ ! $real ]]; then
   echo 'spark-submit: command not found. Install Spark (pip install pyspark) to run this stage here' >&2
   exit 127
 fi
+# A Spark that is set up for YARN, as on an edge node, takes the command as it is.
+grep -qsE '^ *spark.master[[:space:]=]+yarn' "\${SPARK_CONF_DIR:-$SPARK_HOME/conf}/spark-defaults.conf" && exec "$real" "$@"
 words=() cluster=
 while [[ $1 == -* ]]; do
   case $1 in

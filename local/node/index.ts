@@ -25,7 +25,7 @@ export function prepareNode(options: {
     env: (callerEnv) => ({
       ...callerEnv,
       PATH: [bin, callerEnv.PATH].filter(Boolean).join(delimiter),
-      STEPWELL_HOME: resolve(options.dir, 'guard'),
+      STEPWELL_HOME: resolve(options.dir),
       STEPWELL_BUCKET: options.bucket,
       STEPWELL_BUCKET_DIR: resolve(options.bucketDir),
     }),
