@@ -63,7 +63,7 @@ export const mapOf = <Value extends z.ZodType>(value: Value) =>
 /** A list, or its one item. */
 export const listOrOne = <Item extends z.ZodType>(item: Item) =>
   z.union([z.array(item), item.transform((one) => [one])], {
-    error: 'Expected a list, such as [a, b].',
+    error: ({ input }) => (input === undefined ? undefined : 'Expected a list, such as [a, b].'),
   });
 
 /** Text. YAML's numbers and booleans are taken as they were spelled. */

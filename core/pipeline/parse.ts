@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import { quote } from '../wording.ts';
 import { kindOf } from './fields.ts';
-import type { Path } from './problems.ts';
+import { formatPath, type Path } from './problems.ts';
 import type { Report } from './report.ts';
 import { isMapping } from './yaml.ts';
 
@@ -22,8 +22,10 @@ const EXPECTED: Record<string, string> = {
   int: 'a whole number',
 };
 
+const MISSING = 'is missing. Add it.';
+
 const describe: z.core.$ZodErrorMap = (issue) => {
-  if (issue.input === undefined) return `${quote(String(issue.path?.at(-1)))} is missing. Add it.`;
+  if (issue.input === undefined) return `${quote(String(issue.path?.at(-1)))} ${MISSING}`;
   if (issue.code !== 'invalid_type') return undefined;
   return `Expected ${EXPECTED[issue.expected] ?? issue.expected}, not ${kindOf(issue.input)}.`;
 };
@@ -78,8 +80,18 @@ export function parseLeniently<Schema extends z.ZodType>(
     const result = schema.safeParse(rest, { error: describe });
     if (result.success) return result.data;
     const faults = result.error.issues.flatMap((issue) => faultsOf(issue, []));
+    // A key that is missing only because it was misspelled needs no message of its own.
+    const misspelled = new Set(
+      faults.map(({ path, message }) =>
+        formatPath([
+          ...path.slice(0, -1),
+          /^Unknown key .*Did you mean "(\w+)"/.exec(message)?.[1] ?? '',
+        ]),
+      ),
+    );
     for (const { path, message } of first ? faults : []) {
-      report.add([...base, ...path], message);
+      const isEcho = message.endsWith(MISSING) && misspelled.has(formatPath(path));
+      if (!isEcho) report.add([...base, ...path], message);
       report.markUnreadable([...base, ...path]);
     }
     rest = without(

@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { StagePlan } from '../plan.ts';
 import { quote } from '../wording.ts';
 import type { Report } from './report.ts';
@@ -20,16 +19,5 @@ export function checkServerless({ name, cluster, work, output }: StagePlan, repo
   for (const key of ['app', 'jars', 'pyFiles', 'args'] as const) {
     const onHdfs = [work[key]].flat().find((path) => /(^|=)hdfs:\/\/\//.test(path));
     if (onHdfs) refuse(['spark', key], `has no HDFS for ${quote(onHdfs)}. Use S3.`);
-  }
-  const names = new Map<string, string>();
-  for (const path of work.files) {
-    const other = names.get(posix.basename(path));
-    if (other) {
-      refuse(
-        ['files'],
-        `puts all files in one folder, where ${quote(path)} and ${quote(other)} clash. Rename one.`,
-      );
-    }
-    names.set(posix.basename(path), path);
   }
 }

@@ -37,6 +37,22 @@ export function codeArgument(args: string[]): number | undefined {
   return flag !== -1 && options.every((arg) => /^(-|pipefail$)/.test(arg)) ? flag + 1 : undefined;
 }
 
+/** spark-submit takes its files as one list, and puts them all in one folder. */
+function checkSparkFiles({ path, report, placed }: WorkContext): void {
+  const byName = new Map<string, string>();
+  for (const [file] of placed.flat()) {
+    const other = byName.get(posix.basename(file)) ?? file;
+    byName.set(posix.basename(file), file);
+    if (other === file && !/^-|[,#:]/.test(file)) continue;
+    const message =
+      other === file
+        ? `Spark would misread the "-", ",", "#" or ":" in ${quote(file)}. Rename it.`
+        : `Spark puts all its files in one folder, where ${quote(file)} and ${quote(other)} clash. Rename one, or zip a package and list it in "pyFiles".`;
+    report.add([...path, 'files'], message);
+    return;
+  }
+}
+
 function compileSpark(spark: NonNullable<ParsedStage['spark']>, context: WorkContext): SparkWork {
   const { report, files, placed, uses } = context;
   const at = (...keys: PropertyKey[]) => [...context.path, 'spark', ...keys];
@@ -56,12 +72,6 @@ function compileSpark(spark: NonNullable<ParsedStage['spark']>, context: WorkCon
     } else {
       const found = report.attempt(path, () => files.find(given));
       if (found) placed.push(found);
-      const odd = found?.find(([name]) => /^-|[,#:]/.test(name))?.[0];
-      if (odd)
-        report.add(
-          path,
-          `Spark would misread the "-", ",", "#" or ":" in ${quote(odd)}. Rename it.`,
-        );
       if (found) return found.map(([name]) => name);
     }
     return [placeOf(given)];
@@ -93,6 +103,8 @@ function compileSpark(spark: NonNullable<ParsedStage['spark']>, context: WorkCon
       );
     }
   }
+  const [jars, pyFiles] = [locateAll('jars'), locateAll('pyFiles')];
+  checkSparkFiles(context);
   return {
     kind: 'spark',
     app,
@@ -100,8 +112,8 @@ function compileSpark(spark: NonNullable<ParsedStage['spark']>, context: WorkCon
     conf,
     ...(spark.class && { class: spark.class }),
     deployMode,
-    jars: locateAll('jars'),
-    pyFiles: locateAll('pyFiles'),
+    jars,
+    pyFiles,
     packages,
     files: stageFiles,
   };
