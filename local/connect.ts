@@ -6,8 +6,8 @@ import { Refusal } from '../core/refusal.ts';
 import type { Settings } from '../core/settings.ts';
 import { storeBlobs, uploadBlobs } from './blobs.ts';
 import { explainStorage, folderOf } from './folder.ts';
-import { type Link, Lost, openLink } from './link.ts';
-import type { RuntimeApi } from './wire.ts';
+import { type Link, openLink } from './link.ts';
+import { Lost, type RuntimeApi } from './wire.ts';
 
 export interface LocalOptions {
   /** An absolute path. The state is kept beside it. */

@@ -99,3 +99,6 @@ export function explainStorage(error: Error, where: string): Error {
     `Cannot write to ${where}: ${trouble} (${detail}). Nothing is lost: mend that, and the next command carries on.`,
   );
 }
+
+export const hasLocalState = (pipelineFile: string, emr: boolean): boolean =>
+  fs.existsSync(folderOf(pipelineFile, emr).table);

@@ -1,18 +1,13 @@
 /** A command's line to the embedded runtime, which it starts if none is there. */
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../core/refusal.ts';
-import { distFile } from './dist.ts';
 import { controlSocket, type Folder, prepareFolder, privateDirOf } from './folder.ts';
-import { errorOf, type Reply, type RuntimeApi, receive, type Start, send } from './wire.ts';
+import { launch } from './launch.ts';
+import { errorOf, Lost, type Reply, type RuntimeApi, receive, send } from './wire.ts';
 
 const PATIENCE_MS = 60_000;
-
-/** The runtime went away without a word. Another can take its place. */
-export class Lost extends Error {}
 
 export class Link {
   readonly closed: Promise<void>;
@@ -66,7 +61,7 @@ export async function openLink(pipelineFile: string, folder: Folder): Promise<Li
     prepareFolder(folder);
     const socket = await dial(folder);
     if (socket) return new Link(socket);
-    if ((await launch(pipelineFile, folder)) === 'taken') await sleep(25);
+    if ((await launch({ pipelineFile, emr: folder.emr })) === 'taken') await sleep(25);
   }
   throw new Refusal(
     `The local runtime does not answer. End the process that ${folder.presence} names, and try again.`,
@@ -81,27 +76,4 @@ async function dial(folder: Folder): Promise<Socket | undefined> {
     () => socket,
     () => undefined,
   );
-}
-
-/** In a session of its own, so that neither Ctrl-C nor a closed terminal reaches it. */
-async function launch(pipelineFile: string, folder: Folder): Promise<'ready' | 'taken'> {
-  const log = openSync(folder.log, 'a', 0o600);
-  const args = [distFile('runtime.js'), pipelineFile, folder.emr ? 'emr' : 'local'];
-  const child = spawn(process.execPath, args, {
-    detached: true,
-    stdio: ['ignore', log, log, 'ipc'],
-  });
-  closeSync(log);
-  const start = await new Promise<Start>((resolve, reject) => {
-    child.on('message', (message) => resolve(message as Start)).on('error', reject);
-    child.on('close', (_, signal) =>
-      signal
-        ? reject(new Lost())
-        : reject(new Error(`The local runtime could not start. See ${folder.log}.`)),
-    );
-  });
-  if (child.connected) child.disconnect();
-  child.unref();
-  if (typeof start === 'object') throw errorOf(start);
-  return start;
 }

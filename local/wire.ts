@@ -41,7 +41,11 @@ export interface Reply {
   failure?: Failure;
 }
 
-/** What a runtime that is starting tells the command that started it. */
+/** The runtime went away without a word. Another can take its place. */
+export class Lost extends Error {}
+
+/** What a command tells the runtime that it starts, and what it is told back. */
+export type Order = { pipelineFile: string; emr: boolean };
 export type Start = 'ready' | 'taken' | Failure;
 
 export const failureOf = (error: Error): Failure => ({

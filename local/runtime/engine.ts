@@ -17,6 +17,7 @@ import { targetOf } from '../rules.ts';
 import { type AwsEvent, after } from '../service.ts';
 import { LocalStates, MACHINE_ARNS } from '../states/index.ts';
 import { type Invoke, invokeLater, runHandler } from '../states/lambda.ts';
+import { cached } from './cache.ts';
 import { localClusters } from './clusters.ts';
 import { Environments } from './environments.ts';
 import { expireTheDead } from './recovery.ts';
@@ -31,6 +32,7 @@ export interface EngineOptions {
   privateDir: string;
   /** The runtime before this one was killed, or stopped with work left. */
   recovering: boolean;
+  log: Ports['log'];
   broke(error: Error): never;
 }
 
@@ -38,10 +40,12 @@ export type Engine = Awaited<ReturnType<typeof startEngine>>;
 
 const planOf = ({ hash: _, namespace: __, ...plan }: Deployment): Plan => plan;
 
-export async function startEngine({ folder, privateDir, recovering, broke }: EngineOptions) {
-  const { table, mendIndex } = await openTable(join(privateDir, 'table'), folder.table);
+export async function startEngine(options: EngineOptions) {
+  const { folder, privateDir, recovering, log, broke } = options;
+  const disk = await openTable(join(privateDir, 'table'), folder.table);
+  const table = cached(disk.table);
   if (recovering) {
-    await mendIndex();
+    await disk.mendIndex();
     await expireTheDead(table, clock.now(), folder.emr);
   }
   const store = new Store(table);
@@ -59,6 +63,7 @@ export async function startEngine({ folder, privateDir, recovering, broke }: Eng
   const ready = Promise.withResolvers<ReturnType<typeof makeHandlers>>();
   const invoke: Invoke = async (name, event) => {
     const invocation = runHandler(clock, name, (await ready.promise)[name], event);
+    invocation.catch((error) => log({ level: 'warn', what: name, error: error.stack }));
     // poll-step may linger at a cluster's desk, and its execution is counted anyway.
     return name === 'pollStep' ? invocation : counted(invocation);
   };
@@ -94,7 +99,7 @@ export async function startEngine({ folder, privateDir, recovering, broke }: Eng
     bus: { putEvents: async ({ Entries = [] }) => ({ Entries: Entries.map(() => ({})) }) },
     clock,
     newId: randomId,
-    log: (entry) => console.log(JSON.stringify(entry)),
+    log,
   };
 
   /** One at a time, so that the last to be asked for is the one that stands. */
@@ -107,7 +112,7 @@ export async function startEngine({ folder, privateDir, recovering, broke }: Eng
     return done;
   }
 
-  const tick = () => invoke('tick', {}).catch((error) => console.error(error));
+  const tick = () => invoke('tick', {}).catch(() => {});
   function tickOnTheMinute(): void {
     after(clock, MINUTE - (clock.now() % MINUTE) + 5, () => {
       tickOnTheMinute();

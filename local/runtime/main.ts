@@ -15,7 +15,7 @@ import {
   readPresence,
   writeWhole,
 } from '../folder.ts';
-import { failureOf, type Start } from '../wire.ts';
+import { failureOf, type Order, type Start } from '../wire.ts';
 import { awsTargetOf, requireTarget } from './aws-target.ts';
 import { Control } from './control.ts';
 import { startEngine } from './engine.ts';
@@ -24,8 +24,14 @@ import { startEngine } from './engine.ts';
 const LONGEST_TMPDIR = 70;
 const LOG_BYTES = 1 << 20;
 
-const [pipelineFile = '', mode] = process.argv.slice(2);
-const folder = folderOf(pipelineFile, mode === 'emr');
+// The command that started it may have stopped listening.
+process.stderr.on('error', () => {});
+const { pipelineFile, emr } = await new Promise<Order>((resolve) =>
+  process.once('message', resolve),
+);
+const folder = folderOf(pipelineFile, emr);
+const log = (entry: Record<string, unknown>) =>
+  fs.appendFileSync(folder.log, `${JSON.stringify({ at: new Date(), ...entry })}\n`);
 let control: Control | undefined;
 
 function tellStarter(start: Start): void {
@@ -36,8 +42,11 @@ function broke(thrown: Error): never {
   const error = explainStorage(thrown, folder.top);
   if (control) control.sayLastWord(error);
   else tellStarter(failureOf(error));
-  console.error(thrown);
-  process.exit(1);
+  try {
+    log({ level: 'fatal', error: thrown.stack });
+  } finally {
+    process.exit(1);
+  }
 }
 
 process.on('uncaughtException', broke);
@@ -58,9 +67,16 @@ for (const entry of fs.readdirSync(privateDir, { withFileTypes: true })) {
 }
 const presence: Presence = { pid: process.pid, root: folder.root, privateDir, aws: earlier?.aws };
 writeWhole(folder.presence, JSON.stringify(presence));
-if (fs.statSync(folder.log).size > LOG_BYTES) fs.truncateSync(folder.log);
+const logged = fs.statSync(folder.log, { throwIfNoEntry: false })?.size ?? 0;
+if (logged > LOG_BYTES) fs.truncateSync(folder.log);
 
-const engine = await startEngine({ folder, privateDir, recovering: earlier !== undefined, broke });
+const engine = await startEngine({
+  folder,
+  privateDir,
+  recovering: earlier !== undefined,
+  log,
+  broke,
+});
 if (folder.emr) {
   if (presence.aws && (await engine.unfinished())) requireTarget(presence.aws, process.env);
   writeWhole(folder.presence, JSON.stringify({ ...presence, aws: awsTargetOf(process.env) }));

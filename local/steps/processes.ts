@@ -10,14 +10,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ending, Runner, Stop, Task } from '../emr/model.ts';
 import { type Bucket, commandOf } from './command.ts';
 
-/** Whoever creates `pid` runs the command, so it runs once however often it is started. */
+/**
+ * Whoever creates `pid` runs the command, so it runs once however often it is started. On a full
+ * disk it holds on to the exit code until there is room.
+ */
 const SUPERVISOR = `
 folder=$1; shift
 trap : TERM INT HUP
 set -C
 { echo $$ >"$folder/pid"; } 2>/dev/null || exit
 "$@"
-echo $? >"$folder/exit"
+code=$?
+until { echo $code >|"$folder/exit"; } 2>/dev/null || [ ! -d "$folder" ]; do sleep 1; done
 trap '' TERM
 kill -TERM 0
 `;
@@ -77,7 +81,11 @@ class StepProcess {
 
   async run(): Promise<Ending> {
     const file = (name: string) => join(this.#folder, name);
-    if (!fs.existsSync(file('pid'))) {
+    const claim = fs.statSync(file('pid'), { throwIfNoEntry: false });
+    // A supervisor that found no room for its process id gave up, and ran nothing.
+    const forfeited = claim?.size === 0 && claim.mtimeMs < Date.now() - 3 * POLL_MS;
+    if (forfeited) fs.rmSync(file('pid'));
+    if (!claim || forfeited) {
       const refusal = await this.#supervise();
       if (refusal) return { succeeded: false, reason: `It could not be started: ${refusal}` };
     }
@@ -88,6 +96,8 @@ class StepProcess {
       await sleep(POLL_MS);
       exitCode = numberIn(file('exit'));
     }
+    // If that is why there is no result, this meets the same error, and the step is not blamed.
+    if (exitCode === undefined) fs.writeFileSync(file('lost'), 'It left no exit code.\n');
     await fs.promises.rm(file('work'), { recursive: true }).catch(() => {});
     if (exitCode === 0) return { succeeded: true };
     const reason =

@@ -2,14 +2,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { cached } from '../../local/runtime/cache.ts';
 import { type OpenTable, openTable } from '../../local/runtime/table.ts';
+import { VirtualClock } from '../support/clock.ts';
 import { memoryTable } from '../support/memory-table.ts';
+import { seeded } from '../support/random.ts';
 
 const item = (pk, sk, rest = {}) => ({ pk, sk, rev: 'r1', format: 1, body: '{}', ...rest });
 const sortKeys = (items) => items.map(({ sk }) => sk);
 
 describe.each([
   ['memoryTable', async () => ({ table: memoryTable(), close() {} })],
+  ['cached', async () => ({ table: cached(memoryTable()), close() {} })],
   ['dynamoTable on dynalite', (dir) => openTable(join(dir, 'socket'), join(dir, 'table'))],
 ])('%s', (_, open) => {
   const dir = mkdtempSync(join(tmpdir(), 'sw-'));
@@ -99,4 +103,43 @@ it("lets the twin's index lag behind its items", async () => {
   expect(await table.due(1)).toHaveLength(1);
   now = 2000;
   expect(await table.due(1)).toEqual([]);
+});
+
+it('never answers from the cache with anything but what is stored, however calls overlap', async () => {
+  const clock = new VirtualClock(0);
+  const random = seeded(5);
+  const stored = memoryTable();
+  const delay = () => clock.sleep(random.between(1, 9));
+  const slowly =
+    (call) =>
+    async (...args) => {
+      await delay();
+      const result = await call(...args);
+      await delay();
+      if (random.chance(0.05)) throw new Error('The reply was lost');
+      return result;
+    };
+  const calls = ['getMany', 'swap', 'put', 'delete'].map((name) => [name, slowly(stored[name])]);
+  const table = cached(Object.fromEntries(calls));
+  const key = { pk: 'a', sk: 'a' };
+  const hits = [];
+
+  for (let turn = 0; turn < 3000; turn++) {
+    const truth = await stored.get(key);
+    const next = { ...item('a', 'a'), rev: `r${turn}` };
+    const askedAt = clock.now();
+    const read = async () => {
+      const answer = await table.get(key).catch(() => {});
+      if (clock.now() === askedAt) hits.push({ answer, truth });
+    };
+    const write = random.pick([
+      () => table.put(next),
+      () => table.swap(next, truth?.rev),
+      () => table.delete(key),
+    ]);
+    void (random.chance(0.7) ? read() : write().catch(() => {}));
+    await clock.advance(random.between(0, 8));
+  }
+  expect(hits.length).toBeGreaterThan(100);
+  expect(hits.filter(({ answer, truth }) => answer?.rev !== truth?.rev)).toEqual([]);
 });
