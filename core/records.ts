@@ -95,6 +95,7 @@ export interface StageResult {
   state: StageState;
   attempts: number;
   reason?: string;
+  warning?: string;
   /** It had succeeded before this run, or this resumption of it, began. */
   reused?: true;
   /** It was reused although its definition has changed since. */

@@ -3,6 +3,7 @@ import { DAY, type Edit, type Effect, type Owed, SECOND } from '../core/rules/ef
 import {
   decodeRecord,
   encode,
+  indexEntry,
   type Kind,
   keyOf,
   type Records,
@@ -170,9 +171,8 @@ export class Ledger {
     const due = Math.min(
       lifecycle.dueAt?.(value, retentionMs) ?? Infinity,
       (outbox[0]?.at ?? Infinity) + REPLAY_AFTER_MS,
-      watch ? Number.MAX_SAFE_INTEGER : Infinity,
     );
-    if (due !== Infinity) return { due: Math.ceil(due), watch };
+    if (watch || due !== Infinity) return indexEntry(due, watch);
     const expiresAt = lifecycle.expiresAt?.(value, retentionMs, this.#ports.clock.now());
     return { expires: expiresAt && Math.ceil(expiresAt / SECOND) };
   }

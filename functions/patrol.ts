@@ -6,7 +6,7 @@ import { alarmAt, elapse, nudge } from '../core/rules/attempt.ts';
 import { DAY, MINUTE, SECOND } from '../core/rules/effects.ts';
 import { parseQueue } from '../core/rules/queues.ts';
 import { refOf } from '../core/rules/run.ts';
-import { identify, type Kind } from './adapters/layout.ts';
+import { dueAtOf, identify, type Kind } from './adapters/layout.ts';
 import { patrolPlace, terminateStrays } from './clusters/upkeep.ts';
 import { patrolDesk, summon } from './desks/desk.ts';
 import { refresh } from './desks/reading.ts';
@@ -37,10 +37,10 @@ interface Listed {
 
 export async function patrol(session: Session): Promise<void> {
   const startedAt = session.now;
-  const index = await session.ports.table.due(Number.MAX_SAFE_INTEGER);
+  const index = await session.ports.table.due(startedAt);
   const listed = index.map((item) => ({
     ...identify(item),
-    due: item.due,
+    due: dueAtOf(item),
     watch: item.watch?.split(' ') ?? [],
   }));
   const due = listed.filter((item) => item.due <= startedAt);
@@ -54,7 +54,10 @@ export async function patrol(session: Session): Promise<void> {
   };
 
   const lanes = await visitAll('lane');
-  const setAside = lanes.filter(({ id }) => session.last('lane', id)?.setAside).length;
+  // One that could not even be read counts too.
+  const setAside = lanes.filter(
+    ({ id }) => session.last('lane', id)?.setAside ?? !session.last('lane', id),
+  ).length;
   if (setAside > 0) session.measure('SchedulesSetAside', setAside);
   await visitAll('stage', 'run', 'pool');
   await attempt('executions', inspectExecutions(session, listed));

@@ -77,14 +77,15 @@ export function launchRequest(
   const tags = new Map((input.Tags ?? []).map(({ Key, Value }) => [Key, Value]));
   tags.set(OWNER_TAG, settings.namespace);
   if (!input.ServiceRole) tags.set(MANAGED_POLICY_TAG, 'true');
-  const defaults = {
-    ...settings.launchDefaults,
-    StepConcurrencyLevel: STEP_CONCURRENCY,
-    AutoTerminationPolicy: { IdleTimeout: Math.ceil(idleMs / SECOND) },
-  };
+  const IdleTimeout = Math.max(
+    input.AutoTerminationPolicy?.IdleTimeout ?? 0,
+    Math.ceil(idleMs / SECOND),
+  );
+  const defaults = { ...settings.launchDefaults, StepConcurrencyLevel: STEP_CONCURRENCY };
   return {
     ...defaults,
     ...input,
+    AutoTerminationPolicy: { IdleTimeout },
     Name: `${(input.Name ?? cluster.name).slice(0, 200)} [${marker}]`,
     // With several primary nodes EMR turns termination protection on unless told not to.
     Instances: {

@@ -21,6 +21,7 @@ export function resultOf(
     stage;
   const own = {
     ...blank,
+    warning: stage.warning,
     generation,
     state,
     attempts,

@@ -16,7 +16,7 @@ import {
 import { Refusal } from '../../core/refusal.ts';
 import type { Owed } from '../../core/rules/effects.ts';
 import type { Pointer } from '../../core/rules/queues.ts';
-import type { Item, Key } from './table.ts';
+import type { DueItem, Item, Key } from './table.ts';
 
 /** The records that change, each by compare-and-swap. */
 export interface Records {
@@ -74,6 +74,23 @@ export const KEYS = {
     sk: order,
   }),
 };
+
+/** Later than any real time. */
+const NEVER = 2 ** 50;
+
+/**
+ * A record that watches executions is filed before time began, at its own time less `NEVER`.
+ * So one query, up to now, finds all that is watched or due, and no schedule that is not due.
+ */
+export const indexEntry = (
+  dueAt: number,
+  watch: string | undefined,
+): Pick<Item, 'due' | 'watch'> => ({
+  due: Math.ceil(watch ? Math.min(dueAt, NEVER - 1) - NEVER : dueAt),
+  watch,
+});
+
+export const dueAtOf = ({ due, watch }: DueItem): number => (watch ? due + NEVER : due);
 
 export const encode = (key: Key, body: unknown, rev: string): Item => ({
   ...key,

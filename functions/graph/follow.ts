@@ -85,7 +85,11 @@ export async function follow(session: Session, call: Follow): Promise<void> {
     const epoch = session.last('link', call.execution.Name)?.epoch ?? run.epoch;
     if (hasEnded(run.state) || run.epoch !== epoch)
       await answer(session, { run: run.id, epoch, tokens: [call.token] });
-    else if (!run.expanded) await drive(session, refOf(run));
+    else if (!run.expanded) {
+      // Expanding a large run takes a while, and its start should be on record meanwhile.
+      await session.settle();
+      await drive(session, refOf(run));
+    }
   } catch (error) {
     // A machine that waits for a token does not always hear that its Lambda threw.
     const name = error instanceof Refusal ? error.name : 'Stepwell.Fault';

@@ -1,0 +1,351 @@
+import { describe, expect, it } from 'vitest';
+import { retire } from '../../functions/retire.ts';
+import {
+  BOTH_WAYS,
+  expectNothingLeft,
+  FOR_EVER,
+  HOUR,
+  idOf,
+  MINUTE,
+  running,
+  SECOND,
+  start,
+  statesOf,
+  worldOf,
+} from './story.ts';
+
+const LAUNCH = {
+  Name: 'night',
+  ReleaseLabel: 'emr-7.5.0',
+  Instances: { InstanceCount: 3, MasterInstanceType: 'm5.xlarge', SlaveInstanceType: 'm5.xlarge' },
+};
+const launching = (stages, cluster = {}, options = {}) =>
+  worldOf(stages, {
+    ...options,
+    pipeline: { clusters: { main: { launch: LAUNCH, ...cluster } }, ...options.pipeline },
+  });
+const launched = (world) => world.emr.ledger.clusters.filter((cluster) => cluster.launch);
+const isUp = (cluster) => !cluster.state.startsWith('TERMINAT');
+const TWO_JOBS = { jobs: { one: { targets: ['a'] }, two: { targets: ['b'] } } };
+
+describe.each(BOTH_WAYS)('a launched cluster, $way', ({ events }) => {
+  it('is launched once for racing runs, runs their stages side by side, and ends with the last', async () => {
+    const world = launching({ a: {}, b: {} }, {}, { events, pipeline: TWO_JOBS });
+    world.script('b', { duration: HOUR });
+    const [one, two] = [start(world, 'one'), start(world, 'two')];
+    await one.result();
+    expect(launched(world).map(isUp)).toEqual([true]);
+    expect(statesOf(world, 'b')).toEqual(['RUNNING']);
+    await two.result();
+    await world.advance(5 * SECOND);
+    expect(launched(world).map(isUp)).toEqual([false]);
+    await expectNothingLeft(world);
+  });
+
+  it('is replaced when it dies, at no cost to a step that was pending', async () => {
+    const world = launching({ a: {} }, {}, { events });
+    const job = start(world);
+    await world.until(() => world.steps('a').length > 0);
+    world.emr.endCluster(launched(world)[0].id);
+    expect((await job.result()).output.stages.a).toEqual({ state: 'succeeded', attempts: 1 });
+    expect(launched(world)).toHaveLength(2);
+    await expectNothingLeft(world);
+  });
+
+  it.each([
+    ['bootstrap', 'BOOTSTRAP_FAILURE'],
+    ['validation', 'VALIDATION_ERROR'],
+  ])("aborts with EMR's reason after a %s failure", async (failure, code) => {
+    const world = launching({ a: { attempts: 3 } }, {}, { events });
+    world.emr.failNextLaunches(failure);
+    expect((await start(world).result()).cause).toContain(code);
+    expect(launched(world)).toHaveLength(1);
+    await expectNothingLeft(world);
+  });
+
+  it('is tried again, a bounded number of times, for lack of capacity', async () => {
+    const world = launching({ a: {} }, {}, { events });
+    world.emr.failNextLaunches(...Array(9).fill('capacity'));
+    expect((await start(world).result()).cause).toContain('could not start in 7 tries');
+    expect(launched(world)).toHaveLength(7);
+    expect((await start(world).result()).status).toBe('SUCCEEDED');
+    await expectNothingLeft(world);
+  });
+
+  it('is terminated when the execution is stopped while it starts', async () => {
+    const world = launching({ a: {} }, {}, { events });
+    const job = start(world);
+    await world.until(() => launched(world).length > 0);
+    await job.stop();
+    await expectNothingLeft(world);
+    expect(launched(world).map(isUp)).toEqual([false]);
+  });
+
+  it('runs the parents whose output it took with it again, in order, and spares the attempts', async () => {
+    const stages = {
+      a: { output: 'cluster' },
+      b: { needs: ['a'], output: 'cluster' },
+      c: { needs: ['b'] },
+    };
+    const world = launching(stages, {}, { events });
+    world.script('c', [FOR_EVER, {}]);
+    const job = start(world);
+    await running(world, 'c');
+    world.emr.endCluster(launched(world)[0].id);
+
+    expect((await job.result()).output.stages.c).toEqual({ state: 'succeeded', attempts: 1 });
+    expect(
+      world
+        .steps()
+        .map((step) => step.name[0])
+        .join(''),
+    ).toBe('abcabc');
+    await expectNothingLeft(world);
+  });
+});
+
+describe('a launched cluster', () => {
+  it('belongs to one run with `scope: run`, whose stages are then not shared', async () => {
+    const world = launching(
+      { a: {} },
+      { scope: 'run' },
+      { pipeline: { jobs: { one: { targets: ['a'] }, two: { targets: ['a'] } } } },
+    );
+    for (const job of [start(world, 'one'), start(world, 'two')]) await job.result();
+    expect(new Set(world.steps('a').map((step) => step.host)).size).toBe(2);
+    await expectNothingLeft(world);
+  });
+
+  it.each([
+    ['idle', {}],
+    ['keepOnFailure', { fail: true }],
+  ])('stays for its %s time', async (setting, act) => {
+    const world = launching({ a: {} }, { [setting]: '1h' });
+    world.script('a', act);
+    await start(world).result();
+    await world.advance(59 * MINUTE);
+    expect(launched(world).map(isUp)).toEqual([true]);
+    await world.advance(3 * MINUTE);
+    expect(launched(world).map(isUp)).toEqual([false]);
+  });
+
+  it('is terminated while its run goes on elsewhere', async () => {
+    const clusters = { big: { launch: LAUNCH }, small: { id: 'j-SMALL' } };
+    const world = worldOf(
+      { a: { cluster: 'big' }, b: { cluster: 'small', needs: ['a'] } },
+      { pipeline: { clusters } },
+    );
+    world.script('b', FOR_EVER);
+    start(world);
+    await running(world, 'b');
+    await world.advance(2 * MINUTE);
+    expect(launched(world).map(isUp)).toEqual([false]);
+  });
+
+  it('is not auto-terminated under a step that has no guard', async () => {
+    const launch = { ...LAUNCH, AutoTerminationPolicy: { IdleTimeout: 60 } };
+    const world = launching({ a: { step: { Jar: 's3://jars/slow.jar' } } }, { launch });
+    world.script('a', { duration: 10 * HOUR });
+    expect((await start(world).result()).status).toBe('SUCCEEDED');
+  });
+
+  it.each(['killBefore', 'killAfter', 'loseReply', 'stop'])(
+    'is launched once and never left up, with %s at any call about it',
+    async (fault) => {
+      const concerns = (call) =>
+        call.service === 'emr' || /place#|budget#(Run|Term)/.test(JSON.stringify(call.input));
+      for (let skip = 0; ; skip++) {
+        const world = launching(
+          { a: {} },
+          {},
+          { emr: { listingLagMs: 20 * SECOND, startingMs: SECOND, bootstrappingMs: SECOND } },
+        );
+        const { struck } = world.fault(
+          { when: concerns, skip },
+          fault === 'stop' ? { stallAfterMs: 2 * SECOND } : fault,
+        );
+        const job = start(world);
+        await world.until(() => struck.length > 0 || job.execution.status !== 'RUNNING');
+        if (fault === 'stop' && job.execution.status === 'RUNNING') await job.stop();
+        else expect((await job.result()).status, `call ${skip}`).toBe('SUCCEEDED');
+        await expectNothingLeft(world);
+        expect(launched(world).length, `call ${skip}`).toBeLessThanOrEqual(1);
+        if (struck.length === 0) return expect(skip).toBeGreaterThan(10);
+      }
+    },
+  );
+
+  it('is found by the tick if no record accounts for it', async () => {
+    const world = launching({ a: {} });
+    await start(world).result();
+    await world.emr.api.runJobFlow(launched(world)[0].launch);
+    await world.emr.api.runJobFlow({ ...launched(world)[0].launch, Name: 'night' });
+    await world.advance(11 * MINUTE);
+    expect(launched(world).map(isUp)).toEqual([false, false, true]);
+  });
+
+  it('goes with the stack, and is not replaced', async () => {
+    const world = launching({ a: { attempts: 3 } });
+    world.script('a', FOR_EVER);
+    const job = start(world);
+    await running(world, 'a');
+    await world.wait(retire(world.ports));
+    expect((await job.result()).cause).toContain('being destroyed');
+    expect(launched(world).map(isUp)).toEqual([false]);
+  });
+});
+
+describe('lost output', () => {
+  const stages = {
+    a: { output: 'cluster' },
+    b: { needs: ['a'], spark: { app: 's3://jobs/b.py' } },
+  };
+  const MISSING = {
+    fail: 'pyspark.errors.exceptions.captured.AnalysisException: [PATH_NOT_FOUND] Path does not exist: hdfs:/out.',
+  };
+
+  it('runs the parent again when the child reports its input missing', async () => {
+    const world = worldOf(stages, { pipeline: { pools: { one: 1 }, defaults: { pool: 'one' } } });
+    world.script('b', [MISSING, {}]);
+    expect((await start(world).result()).output.stages.b).toEqual({
+      state: 'succeeded',
+      attempts: 1,
+    });
+    expect(
+      world
+        .steps()
+        .map((step) => step.name[0])
+        .join(''),
+    ).toBe('abab');
+    await expectNothingLeft(world);
+  });
+
+  it('aborts the child at the fourth loss, whatever other failures come between', async () => {
+    const world = worldOf({ ...stages, b: { ...stages.b, attempts: 2 } });
+    world.script('b', [MISSING, MISSING, { fail: true }, MISSING]);
+    expect((await start(world).result()).cause).toContain('lost 4 times in a row');
+    expect(
+      world
+        .steps()
+        .map((step) => step.name[0])
+        .join(''),
+    ).toBe('abababbab');
+  });
+
+  it("is noticed by a later run, after the parent's cluster has gone", async () => {
+    const world = launching(stages, {}, { pipeline: TWO_JOBS });
+    await start(world, 'one').result();
+    await world.settle();
+    await start(world, 'two').result();
+    expect(
+      world
+        .steps()
+        .map((step) => step.name[0])
+        .join(''),
+    ).toBe('aab');
+    await expectNothingLeft(world);
+  });
+});
+
+describe('a cluster by name', () => {
+  const named = () =>
+    worldOf(
+      { a: {}, b: { needs: ['a'] }, c: { needs: ['b'] } },
+      { pipeline: { clusters: { main: { name: 'etl' } } } },
+    );
+
+  it('is looked up once, and followed when it is replaced', async () => {
+    const world = named();
+    const lookUps = world.fault(
+      { operation: 'listClusters', times: Infinity },
+      { stallAfterMs: 0 },
+    );
+    const job = start(world);
+    await world.until(() => world.steps('b')[0]?.state === 'COMPLETED');
+    world.emr.endCluster(world.steps('a')[0].host, 'user');
+    world.emr.addCluster({ id: 'j-NEXT', name: 'etl' });
+    expect((await job.result()).output.stages.c).toEqual({ state: 'succeeded', attempts: 1 });
+    expect(world.steps('c')[0].host).toBe('j-NEXT');
+    expect(lookUps.struck).toHaveLength(2);
+  });
+
+  it('fails the stage, listing them, when there are several', async () => {
+    const world = named();
+    world.emr.addCluster({ id: 'j-TWIN', name: 'etl' });
+    expect((await start(world).result()).cause).toMatch(
+      /2 active clusters are named "etl": .*j-TWIN/,
+    );
+  });
+
+  it('fails the stage, listing the active ones, when there is none', async () => {
+    const world = named();
+    world.emr.endCluster(world.emr.ledger.clusters[0].id, 'user');
+    world.emr.addCluster({ id: 'j-OTHER', name: 'etl-old' });
+    expect((await start(world).result()).cause).toContain(
+      'No active cluster is named "etl". Active: "etl-old" (j-OTHER).',
+    );
+  });
+});
+
+const BACK_ENDS = [
+  { name: 'EMR on EC2', cluster: { id: 'j-MAIN' }, add: 'addJobFlowSteps', service: 'emr' },
+  {
+    name: 'EMR Serverless',
+    cluster: {
+      serverless: {
+        applicationId: '00fabcdefghijk09',
+        executionRoleArn: 'arn:aws:iam::123456789012:role/jobs',
+      },
+    },
+    add: 'startJobRun',
+    service: 'serverless',
+  },
+];
+
+describe.each(BACK_ENDS.flatMap((end) => BOTH_WAYS.map((way) => ({ ...end, ...way }))))(
+  '$name, $way',
+  ({ cluster, add, service, events }) => {
+    const sparkOn = (stage = {}) =>
+      worldOf(
+        { a: { spark: { app: 's3://jobs/a.py' }, ...stage } },
+        { events, emr: { tokenLifetimeMs: 0 }, pipeline: { clusters: { main: cluster } } },
+      );
+
+    it('retries a failure, and explains the last', async () => {
+      const world = sparkOn({ attempts: 2 });
+      world.script('a', { fail: 'java.lang.OutOfMemoryError: Java heap space' });
+      expect((await start(world).result()).cause).toMatch(/after 2 attempts: .*OutOfMemoryError/);
+      expect(statesOf(world, 'a')).toEqual(['FAILED', 'FAILED']);
+      await expectNothingLeft(world);
+    });
+
+    it('runs once through a lost reply and throttling', async () => {
+      const world = sparkOn();
+      world.fault({ operation: add }, 'loseReply');
+      world.fault({ service, times: 4, when: (call) => call.operation !== add }, 'throttle');
+      expect((await start(world).result()).output.stages.a).toEqual({
+        state: 'succeeded',
+        attempts: 1,
+      });
+      expect(world.steps()).toHaveLength(1);
+    });
+
+    it('has no hidden timeout, and stops on cancel', async () => {
+      const world = sparkOn();
+      world.script('a', FOR_EVER);
+      const job = start(world);
+      await world.advance(13 * HOUR);
+      expect(statesOf(world, 'a')).toEqual(['RUNNING']);
+      await world.command({ op: 'cancel', run: idOf() });
+      expect((await job.result()).error).toBe('Stepwell.RunCancelled');
+      expect(statesOf(world, 'a')).toEqual(['CANCELLED']);
+      await expectNothingLeft(world);
+    });
+
+    it('keeps to a timeout', async () => {
+      const world = sparkOn({ timeout: '5m' });
+      world.script('a', FOR_EVER);
+      expect((await start(world).result(10 * MINUTE)).cause).toContain('timeout of 5m');
+    });
+  },
+);

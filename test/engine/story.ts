@@ -1,0 +1,54 @@
+import { expect } from 'vitest';
+import { createWorld, type World, type WorldOptions } from '../support/world.ts';
+
+export { DAY, HOUR, MINUTE, SECOND } from '../support/world.ts';
+
+export const TIME = '2027-01-01T00:00:00Z';
+export const CLUSTER = 'j-LOCAL';
+export const FOR_EVER = { duration: Infinity };
+
+/** A world whose stages are shell stages unless they say otherwise. */
+export function worldOf(stages, { pipeline, ...options }: Partial<WorldOptions> = {}) {
+  return createWorld({ ...options, pipeline: pipelineOf(stages, pipeline) });
+}
+
+export function pipelineOf(stages, rest = {}) {
+  const filled = Object.entries<object>(stages).map(([name, stage]) => [
+    name,
+    'step' in stage || 'spark' in stage ? stage : { shell: 'true', ...stage },
+  ]);
+  return { ...rest, stages: Object.fromEntries(filled) };
+}
+
+export const start = (world: World, job = 'all', more = {}) =>
+  world.start({ job, time: TIME, ...more });
+export const idOf = (job = 'all') => `${job}@${TIME}`;
+export const statesOf = (world: World, stage: string) =>
+  world.steps(stage).map((step) => step.state);
+export const running = (world: World, stage: string, count = 1) =>
+  world.until(() => world.steps(stage)[count - 1]?.state === 'RUNNING');
+
+export async function stagesOf(world: World, job = 'all') {
+  const { stages } = await world.summary(idOf(job));
+  return Object.fromEntries(
+    Object.entries(stages).map(([name, stage]) => [name, stage.reused ? 'reused' : stage.state]),
+  );
+}
+
+export async function expectNothingLeft(world: World) {
+  await world.settle();
+  expect(world.leftovers()).toEqual([]);
+}
+
+export function expectOneAtATime(world: World, stage: string) {
+  const steps = world.steps(stage);
+  for (const [position, step] of steps.slice(1).entries()) {
+    expect(step.createdAt).toBeGreaterThanOrEqual(steps[position].endedAt);
+  }
+}
+
+/** Events only make things faster, so many stories are told both ways. */
+export const BOTH_WAYS = [
+  { way: 'with events', events: true },
+  { way: 'without events', events: false },
+];
