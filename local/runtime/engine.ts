@@ -25,7 +25,7 @@ import { openTable, TABLE_NAME } from './table.ts';
 
 const MINUTE = 60_000;
 /** One tick restarts only so many executions, and one repair can uncover the next. */
-const RECOVERY_TICKS_MS = [1_000, 3_000, 10_000, 30_000];
+const RECOVERY_TICKS_MS = [1, 3, 10, 20, 30, 45, 60, 75, 90, 100].map((seconds) => seconds * 1000);
 
 export interface EngineOptions {
   folder: Folder;
@@ -46,7 +46,7 @@ export async function startEngine(options: EngineOptions) {
   const table = cached(disk.table);
   if (recovering) {
     await disk.mendIndex();
-    await expireTheDead(table, clock.now(), folder.emr);
+    await expireTheDead(table, clock.now());
   }
   const store = new Store(table);
   const environments = new Environments(privateDir, store, { ...process.env });

@@ -14,13 +14,16 @@ export interface Command {
   files: Record<string, URL>;
 }
 
+const HADOOP_JAR = `command -v hadoop >/dev/null && exec hadoop jar "$@"
+echo 'hadoop: command not found. Install Hadoop to run a custom JAR here' >&2; exit 127`;
+
 export const commandOf = (task: Task, bucket: Bucket): Command =>
   task.kind === 'step' ? { words: stepWords(task), env: {}, files: {} } : sparkSubmit(task, bucket);
 
 function stepWords({ config, executionRoleArn }: StepRecord): string[] {
   const { Jar = '', MainClass, Args = [] } = config;
   if (MainClass || !/(^|\/)(command|script)-runner\.jar$/.test(Jar)) {
-    return ['hadoop', 'jar', Jar, ...(MainClass ? [MainClass] : []), ...Args];
+    return ['sh', '-c', HADOOP_JAR, 'hadoop', Jar, ...(MainClass ? [MainClass] : []), ...Args];
   }
   // Under a runtime role, EMR hands the arguments to a shell.
   return executionRoleArn ? ['bash', '-c', Args.join(' ')] : Args;

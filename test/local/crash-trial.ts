@@ -16,7 +16,8 @@ import { seeded } from '../support/random.ts';
 
 const [rounds = 20, firstSeed = 1] = process.argv.slice(2).map(Number);
 const CLI = process.env.STEPWELL_CLI ?? distFile('cli.js');
-const PATIENCE_MS = 25_000;
+/** Two kills that each leave an add unclear cost 90 s each. */
+const PATIENCE_MS = 240_000;
 
 const work = (name: string, then = '') => `echo ${name} >>"$OUT/ran"; sleep 0.2; ${then}`;
 const PIPELINE = {
