@@ -35,8 +35,9 @@ export interface StageChanged {
   generation: number;
   state: StageState;
   attempts: number;
-  /** Every run that needs it. An abort fails them all, and is one event. */
+  /** The first 50 of the runs that need it. An abort fails them all, and is one event. */
   runs: string[];
+  runCount: number;
   reason?: string;
   cause?: Cause;
 }

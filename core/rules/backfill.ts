@@ -115,24 +115,17 @@ export function advanceBackfill(
 ): Lane {
   if (!isLive(lane.backfill)) return lane;
   const backfill = { ...lane.backfill, counts: { ...lane.backfill.counts } };
+  const cutShort = (reason: string) => Object.assign(backfill, { next: undefined, reason });
   for (const id of backfill.active.filter(isOver)) {
     const state = facts.run(id)?.state;
     backfill.counts[state === 'succeeded' || state === 'failed' ? state : 'cancelled']++;
     if (state !== 'succeeded' && job?.dependsOnPast && backfill.next !== undefined) {
-      Object.assign(backfill, {
-        state: 'stopping',
-        next: undefined,
-        reason: `${id} did not succeed, and later runs depend on it.`,
-      });
+      cutShort(`${id} did not succeed, and later runs depend on it.`);
     }
   }
   backfill.active = backfill.active.filter((id) => !isOver(id));
   if (backfill.next !== undefined && facts.upcoming.length === 0) {
-    Object.assign(backfill, {
-      state: 'stopping',
-      next: undefined,
-      reason: 'A deploy changed the job, and the rest of its runs can no longer be made.',
-    });
+    cutShort('A deploy changed the job, and the rest of its runs can no longer be made.');
   }
 
   // Asked at every look, since a run's start may have been on its way at the last one.
@@ -146,7 +139,7 @@ export function advanceBackfill(
   if (job?.schedule && backfill.next !== undefined)
     startRuns(after, job, job.schedule, facts, edit);
   if (backfill.next === undefined && backfill.active.length === 0) {
-    backfill.state = backfill.state === 'stopping' ? 'cancelled' : 'finished';
+    backfill.state = backfill.reason ? 'cancelled' : 'finished';
   }
   return after;
 }

@@ -17,6 +17,9 @@ export interface Need extends RunRef {
   lostGeneration?: number;
 }
 
+/** About 1,500 runs. */
+const MEMBER_BYTES = 150_000;
+
 /** `absent`: the run must join, which may start a new generation. */
 export type Standing = 'done' | 'member' | 'aborted' | 'absent';
 
@@ -56,7 +59,12 @@ export function join(
   if (standingOf(stage, need) !== 'absent') return stage;
   const member = { run: need.run, epoch: need.epoch, since: need.since, cursor: 0 };
   if (!stage || hasEnded(stage.state)) return waiting(stage ?? identity, [member]);
-  return { ...stage, members: [...stage.members, member] };
+  const members = [...stage.members, member];
+  // Past DynamoDB's 400 KB the stage run could not even record its end. The run tries again later.
+  if (members.length > 100 && Buffer.byteLength(JSON.stringify(members)) > MEMBER_BYTES) {
+    throw new Error(`${stage.id} is shared by too many live runs to take another just now.`);
+  }
+  return { ...stage, members };
 }
 
 /** The last one out stops the stage run, and stays on as `left` until it has stopped. */

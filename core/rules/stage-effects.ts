@@ -5,6 +5,8 @@ import { nextFor } from './attempt.ts';
 import type { Edit } from './effects.ts';
 import { type Pointer, parseQueue, pointersOf, queueName, samePointer } from './queues.ts';
 
+const MOST_RUNS_LISTED = 50;
+
 export function followStageChange(
   before: StageRun | undefined,
   after: StageRun,
@@ -95,7 +97,8 @@ function announce(before: StageRun | undefined, after: StageRun, { owe }: Edit):
       generation: after.generation,
       state: after.state,
       attempts: after.attempts,
-      runs: members.map((member) => member.run),
+      runs: members.slice(0, MOST_RUNS_LISTED).map((member) => member.run),
+      runCount: members.length,
       reason: after.reason,
       cause: failed ? after.cause : undefined,
     },
