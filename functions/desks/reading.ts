@@ -1,4 +1,5 @@
 /** The read and cancel desks: one listing, or one cancel, serves all of a cluster's steps. */
+import { chunks } from '../../core/chunks.ts';
 import { engineOf } from '../../core/names.ts';
 import { FORCED_CANCEL, noteCancelSent, observe, type Sighting } from '../../core/rules/attempt.ts';
 import { allowanceOf } from '../../core/rules/budget.ts';
@@ -9,7 +10,7 @@ import type { Reader } from '../backends/backend.ts';
 import { emrReader } from '../backends/emr-reader.ts';
 import { serverlessReader } from '../backends/serverless-reader.ts';
 import { forAll, type Session } from '../session.ts';
-import { entriesOf, eventsArrive, type Notes } from './desk.ts';
+import { type Entry, entriesOf, eventsArrive, type Notes } from './desk.ts';
 
 const READERS: Record<'emr' | 'serverless', Reader> = {
   emr: emrReader,
@@ -104,24 +105,40 @@ export async function refresh(session: Session, host: string): Promise<boolean> 
   return true;
 }
 
-/** Sends one batch of cancels. Resolves to whether there was one. */
+/** More than a cluster holds, so that one round empties it. */
+const CANCELS_PER_ROUND = 300;
+
+/** Resolves to whether there was anything to cancel. */
 export async function cancelRound(session: Session, host: string): Promise<boolean> {
   const reader = READERS[engineOf(host)];
-  const entries = await entriesOf(session, queueName('cancel', host), reader.cancelBatch);
-  const forced = entries.map(({ stage }) => (stage.attempt?.cancel?.tries ?? 0) >= FORCED_CANCEL);
-  const batch = entries.filter((_, position) => forced[position] === forced[0]);
-  if (batch.length === 0) return false;
-  await reader.cancel(
-    session,
-    host,
-    batch.map(({ pointer }) => pointer.stepId ?? ''),
-    forced[0] === true,
-  );
-  await forAll(batch, ({ stage, pointer }) =>
-    session.change('stage', stage.key, (known, { now }) =>
-      noteCancelSent(known, pointer.stepId ?? '', now),
-    ),
-  );
+  const limit = Math.min(CANCELS_PER_ROUND, reader.cancelBatch * 10);
+  const entries = await entriesOf(session, queueName('cancel', host), limit);
+  // Pending steps go first, or they would start in the room that the running ones leave.
+  entries.sort((a, b) => (a.stage.attempt?.startedAt ?? 0) - (b.stage.attempt?.startedAt ?? 0));
+  const isForced = ({ stage }: Entry) => (stage.attempt?.cancel?.tries ?? 0) >= FORCED_CANCEL;
+  const sent: Entry[] = [];
+  try {
+    for (const force of [false, true]) {
+      for (const batch of chunks(
+        entries.filter((entry) => isForced(entry) === force),
+        reader.cancelBatch,
+      )) {
+        await reader.cancel(
+          session,
+          host,
+          batch.map(({ pointer }) => pointer.stepId ?? ''),
+          force,
+        );
+        sent.push(...batch);
+      }
+    }
+  } finally {
+    await forAll(sent, ({ stage, pointer }) =>
+      session.change('stage', stage.key, (known, { now }) =>
+        noteCancelSent(known, pointer.stepId ?? '', now),
+      ),
+    );
+  }
   await session.settle();
-  return true;
+  return entries.length > 0;
 }
