@@ -65,7 +65,7 @@ function parseExpression(expression: string): Part {
   if (literal) return { kind: 'text', text: literal[1] ?? literal[2] ?? '' };
   const param = PARAM.exec(expression);
   if (param) return { kind: 'param', name: (param[1] ?? param[3] ?? '').normalize() };
-  return parseTimeExpression(expression);
+  return parseTimeExpression(expression.replace(/\s+/g, ' '));
 }
 
 /** Throws a Refusal. */
@@ -84,14 +84,12 @@ export function parseTemplate(text: string): Part[] {
       );
     }
     if (open > done) parts.push({ kind: 'text', text: text.slice(done, open) });
-    parts.push(parseExpression(expression.trim().replace(/^(?!['"]).*/s, oneLine)));
+    parts.push(parseExpression(expression.trim()));
     done = template.lastIndex;
   }
   if (done < text.length) parts.push({ kind: 'text', text: text.slice(done) });
   return parts;
 }
-
-const oneLine = (text: string) => text.replace(/\s+/g, ' ');
 
 export interface TemplateValues {
   zone: string;
@@ -108,7 +106,7 @@ function fillPart(part: Part, { zone, moments, params }: TemplateValues): string
   }
   const ms = moments[part.moment];
   if (ms === undefined) throw new Refusal('A job without a schedule has no data interval.');
-  const time = DateTime.fromMillis(ms, { zone, locale: 'en-US', numberingSystem: 'latn' });
+  const time = DateTime.fromMillis(ms, { zone });
   return (part.days ? time.plus({ days: part.days }) : time).toFormat(FORMATS[part.format]);
 }
 

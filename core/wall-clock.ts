@@ -2,7 +2,10 @@
  * A wall time is what a zone's clocks show, counted in milliseconds as if it were UTC. Calendar
  * arithmetic is done on wall times, so that this file alone decides what a clock change means.
  */
-import { Info } from 'luxon';
+import { Info, Settings } from 'luxon';
+
+// Dates go into commands, so never in a user's own digits. Asking for the system's is also slow.
+Settings.defaultLocale = 'en-US';
 
 const DAY_MS = 86_400_000;
 

@@ -37,7 +37,7 @@ export const isSparkOption = (word: string): boolean => {
 };
 
 const NO_WAIT = new RegExp(
-  String.raw`(?:^| +)(?:--conf[ =] *|-c +)(["']?)${WAIT_SETTING.replaceAll('.', '\\.')}=(["']?)false\2\1(?!\w)`,
+  String.raw`(?:^|(?<! ) +)(?:--conf[ =] *|-c +)(["']?)${WAIT_SETTING.replaceAll('.', '\\.')}=(["']?)false\2\1(?!\w)`,
   'gi',
 );
 

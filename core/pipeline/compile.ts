@@ -14,7 +14,7 @@ import { checkNames, checkParamNames } from './names.ts';
 import { parentsFirst } from './order.ts';
 import { parseLeniently } from './parse.ts';
 import type { Report } from './report.ts';
-import { type ParsedPipeline, pipelineSchema, SPARE_KEY } from './schema.ts';
+import { type ParsedPipeline, pipelineSchema, SPARE_KEY, stageSchema } from './schema.ts';
 import { compileStage } from './stages.ts';
 import { isMapping } from './yaml.ts';
 
@@ -53,6 +53,18 @@ function isWithinLimits(value: Record<string, unknown>, report: Report): boolean
     );
   }
   return excess.length === 0;
+}
+
+/** Stages are parsed one by one, so that a fault in each of thousands is reported at once. */
+function parse(value: Record<string, unknown>, report: Report): ParsedPipeline | undefined {
+  const written = Object.fromEntries(Object.entries(value).filter(([key]) => !SPARE_KEY.test(key)));
+  if (isMapping(written.stages)) written.stages = {};
+  const pipeline = parseLeniently(pipelineSchema, written, [], report);
+  const stages = entriesOf(value.stages).flatMap(([name, given]) => {
+    const stage = parseLeniently(stageSchema, given, ['stages', name], report);
+    return stage ? [[name.normalize(), stage] as const] : [];
+  });
+  return pipeline && { ...pipeline, stages: Object.fromEntries(stages) };
 }
 
 /** Sizes each step as it would be sent with the default parameters. */
@@ -99,8 +111,7 @@ export function compile(value: unknown, sources: Sources): Plan | undefined {
     return undefined;
   }
   if (!isWithinLimits(value, report)) return undefined;
-  const written = Object.fromEntries(Object.entries(value).filter(([key]) => !SPARE_KEY.test(key)));
-  const pipeline = parseLeniently(pipelineSchema, written, [], report);
+  const pipeline = parse(value, report);
   if (!pipeline) return undefined;
 
   const stageNames = namesOf(value.stages);

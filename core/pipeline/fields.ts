@@ -4,6 +4,7 @@ import { Refusal } from '../refusal.ts';
 import { isXmlText } from '../request.ts';
 import { parseDuration } from '../time.ts';
 import { nearest, quote, suggest } from '../wording.ts';
+import { MOST_PROBLEMS } from './report.ts';
 import { isMapping } from './yaml.ts';
 
 /** A value that CloudFormation fills in at deployment. It is passed on unexamined. */
@@ -44,7 +45,10 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape) {
   const strict = z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => unknownKey(key, Object.keys(shape))).join('\n')
+        ? issue.keys
+            .slice(0, MOST_PROBLEMS + 1)
+            .map((key) => unknownKey(key, Object.keys(shape)))
+            .join('\n')
         : undefined,
   });
   const isGiven = ([key, value]: [string, unknown]) => value !== null || !Object.hasOwn(shape, key);
@@ -118,12 +122,14 @@ export const parsed = <Value>(parse: (text: string) => Value) =>
     }),
   );
 
-export const duration = (least: string, most: string) =>
-  parsed((value) => {
+export function duration(least: string, most: string) {
+  const [leastMs, mostMs] = [parseDuration(least), parseDuration(most)];
+  return parsed((value) => {
     const ms = parseDuration(value);
-    if (ms >= parseDuration(least) && ms <= parseDuration(most)) return ms;
+    if (ms >= leastMs && ms <= mostMs) return ms;
     throw new Refusal(`${quote(value)} is out of range. Give from ${least} to ${most}.`);
   });
+}
 
 export function kindOf(value: unknown): string {
   if (value === null) return 'nothing';

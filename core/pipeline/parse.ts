@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import { quote } from '../wording.ts';
 import { kindOf } from './fields.ts';
 import { formatPath, type Path } from './problems.ts';
-import type { Report } from './report.ts';
+import { type Report, TooManyProblems } from './report.ts';
 import { isMapping } from './yaml.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -22,6 +22,7 @@ const EXPECTED: Record<string, string> = {
   int: 'a whole number',
 };
 
+const MOST_ISSUES = 50_000;
 const MISSING = 'is missing. Add it.';
 
 const describe: z.core.$ZodErrorMap = (issue) => {
@@ -43,7 +44,7 @@ function faultsOf(issue: Issue, base: Path): Fault[] {
   const path = [...base, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
     const messages = issue.message.split('\n');
-    return issue.keys.map((key, index) => ({
+    return issue.keys.slice(0, messages.length).map((key, index) => ({
       path: [...path, key],
       message: messages[index] ?? '',
     }));
@@ -76,8 +77,15 @@ export function parseLeniently<Schema extends z.ZodType>(
   base: Path,
   report: Report,
 ): z.output<Schema> | undefined {
+  let issues = 0;
+  // The library keeps every issue, at some 2 KB each.
+  const describeOrGiveUp: z.core.$ZodErrorMap = (issue) => {
+    if (++issues < MOST_ISSUES) return describe(issue);
+    report.add(base, 'Thousands of values here are of the wrong kind. Is this a pipeline?');
+    throw new TooManyProblems();
+  };
   for (let rest = value, first = true; rest !== undefined; first = false) {
-    const result = schema.safeParse(rest, { error: describe });
+    const result = schema.safeParse(rest, { error: describeOrGiveUp });
     if (result.success) return result.data;
     const faults = result.error.issues.flatMap((issue) => faultsOf(issue, []));
     // A key that is missing only because it was misspelled needs no message of its own.

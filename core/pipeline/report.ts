@@ -3,7 +3,7 @@ import { suggest } from '../wording.ts';
 import { formatPath, type Path, type Problem } from './problems.ts';
 
 /** Past this many, more would help nobody, and looking for near names would cost too much. */
-const MOST_PROBLEMS = 500;
+export const MOST_PROBLEMS = 500;
 
 export class TooManyProblems extends Error {}
 

@@ -1,5 +1,6 @@
 /** The pipeline file. This one schema yields its types, its JSON Schema and its reference page. */
 import * as z from 'zod';
+import { CAUSE_KINDS } from '../causes/kinds.ts';
 import { parseAmounts } from '../time.ts';
 import {
   choice,
@@ -19,7 +20,7 @@ import { readCron, readZone } from './schedules.ts';
 
 /** A key that may be left out, with what it means. */
 const may = <Field extends z.ZodType>(field: Field, description: string, fallback?: unknown) =>
-  field.optional().meta({ description, ...(fallback !== undefined && { default: fallback }) });
+  field.optional().meta({ description, ...(fallback !== undefined && { fallback }) });
 
 const spark = object({
   app: word.describe(
@@ -54,7 +55,7 @@ const file = object({
 
 const exitCode = wholeNumber(1, 255);
 const failure = object({
-  kind: may(word, 'A kind of cause, such as `memory`.'),
+  kind: may(word, `A kind of cause: \`${CAUSE_KINDS.join('`, `')}\`.`),
   exitCode: may(exitCode, "The step's exit code."),
   pattern: may(word, "A regular expression, tried on the cause's summary and log lines."),
 }).meta({ id: 'failure' });
@@ -93,7 +94,7 @@ const stageSettings = {
   priority: may(wholeNumber(-1000, 1000), 'Among stages that wait, higher goes first.', 0),
 };
 
-const stage = object({
+export const stageSchema = object({
   description: may(text, 'A note for readers.'),
   needs: may(listOrOne(name), 'Stages that must succeed first.'),
   spark: may(spark, 'Runs `spark-submit`.'),
@@ -201,7 +202,7 @@ export const pipelineSchema = object({
     'Settings for the stages and jobs that do not give their own. `env` is merged.',
   ),
   params: may(params, 'Parameters and their defaults. `null` makes one required.'),
-  stages: mapOf(stage).describe('The work, by name.'),
+  stages: mapOf(stageSchema).describe('The work, by name.'),
   jobs: may(mapOf(job), 'What can be run, by name. Without it there is one job, `all`.'),
 });
 
@@ -209,7 +210,7 @@ export const pipelineSchema = object({
 export type Pipeline = z.input<typeof pipelineSchema>;
 
 export type ParsedPipeline = z.output<typeof pipelineSchema>;
-export type ParsedStage = z.output<typeof stage>;
+export type ParsedStage = z.output<typeof stageSchema>;
 export type ParsedCluster = z.output<typeof cluster>;
 export type ParsedJob = z.output<typeof job>;
 export type ParsedSchedule = z.output<typeof schedule>;
@@ -218,8 +219,10 @@ export type ParsedSchedule = z.output<typeof schedule>;
 export const SPARE_KEY = /^(x-|\.)/;
 
 export function jsonSchema(): Record<string, unknown> {
+  const text = JSON.stringify(z.toJSONSchema(pipelineSchema, { io: 'input', target: 'draft-7' }));
   return {
-    ...z.toJSONSchema(pipelineSchema, { io: 'input', target: 'draft-7' }),
+    // The library drops a `default` from any value that is transformed, so ours has another name.
+    ...JSON.parse(text.replaceAll('"fallback":', '"default":')),
     title: 'Stepwell pipeline',
     patternProperties: { [SPARE_KEY.source]: {} },
   };

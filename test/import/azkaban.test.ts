@@ -113,12 +113,13 @@ nodes:
 });
 
 it('lays out a flow that a .job embeds, under its properties', async () => {
-  const { run } = await project({
+  const { run, plan, unconverted } = await project({
     'copy.job': command('echo ${table}'),
     'orders.job': 'type=flow\nflow.name=copy\ntable=orders',
     'users.job': 'type=flow\nflow.name=copy\ntable=users\ndependencies=orders',
   });
   expect([run('orders.copy'), run('users.copy')]).toEqual(['orders\n', 'users\n']);
+  expect([plan.jobs.map(({ name }) => name), unconverted]).toEqual([['users'], []]);
 });
 
 it.each([

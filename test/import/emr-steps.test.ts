@@ -144,7 +144,7 @@ it.each([
 ])('lists a step with no equivalent, and makes it fail: %j', async (step, why) => {
   const { unconverted, run } = await steps([step]);
   expect(unconverted).toEqual([expect.stringContaining(why)]);
-  expect(run('step-1', { params: why === 'run as code' ? { x: '1' } : {} })).toBe('exit 1');
+  expect(run('step-1')).toBe('exit 1');
 });
 
 it('lists a key that it does not know', async () => {

@@ -12,11 +12,26 @@ export function endsOf(nodes: Node[]): Node[] {
   return nodes.filter(({ name }) => !needed.has(name));
 }
 
+const flowNameOf = ({ own }: Node) => own.get('flow.name')?.value ?? '';
+
+function withAncestors(ends: string[], jobs: Map<string, Node>): Set<string> {
+  const names = new Set(ends);
+  for (const name of names) for (const need of jobs.get(name)?.dependencies ?? []) names.add(need);
+  return names;
+}
+
+/** Leaves out the jobs that run only inside other flows, which give them their variables. */
+export function standalone(nodes: Node[], jobs: Map<string, Node>, scheduled: string[]): Node[] {
+  const embedded = withAncestors(nodes.map(flowNameOf), jobs);
+  const others = nodes.map(({ name }) => name).filter((name) => !embedded.has(name));
+  const kept = withAncestors([...others, ...scheduled], jobs);
+  return kept.size ? nodes.filter(({ name }) => kept.has(name)) : nodes;
+}
+
 /** A `.job` of type `flow` runs another flow of the project, under its own properties. */
 function embeddedIn(node: Node, jobs: Map<string, Node>): Node[] | undefined {
   if (node.nodes || node.own.get('type')?.value !== 'flow') return node.nodes;
-  const names = new Set([node.own.get('flow.name')?.value ?? '']);
-  for (const name of names) for (const need of jobs.get(name)?.dependencies ?? []) names.add(need);
+  const names = withAncestors([flowNameOf(node)], jobs);
   const given = new Map(
     [...node.own].filter(([key]) => !/^(type|flow\.name|dependencies|condition)$/.test(key)),
   );

@@ -2,7 +2,7 @@ import { Refusal } from '../../../core/refusal.ts';
 import { quote } from '../../../core/wording.ts';
 import type { Draft, Job, Source } from '../draft.ts';
 import { readFlow } from './flows.ts';
-import { endsOf, layOut } from './graph.ts';
+import { endsOf, layOut, standalone } from './graph.ts';
 import { DEFINITION, Project, readJobs } from './project.ts';
 import {
   convertSchedule,
@@ -110,11 +110,17 @@ export function importAzkaban(root: string, draft: Draft): void {
     targetsOf.set(id, targets);
     jobOf.set(id, name);
   };
-  for (const [id, stage] of layOut(nodes, '', layout)) targetsOf.set(id, [stage]);
-  for (const { name, source } of endsOf([...jobs.values()]))
-    addJob(name, targetsOf.get(name) ?? [], source);
-
   const entries = [...scheduleFiles].flatMap((path) => readSchedules(path, project, draft));
+  const ownNodes = standalone(
+    nodes,
+    jobs,
+    entries.flatMap((entry) => fieldOf(entry, 'id') ?? []),
+  );
+  for (const [id, stage] of layOut(ownNodes, '', layout)) targetsOf.set(id, [stage]);
+  for (const { name, source } of endsOf(ownNodes)) {
+    if (!jobOf.has(name)) addJob(name, targetsOf.get(name) ?? [], source);
+  }
+
   for (const file of flowFiles) {
     const flow = readFlow(file, project, draft);
     const prefix = flowFiles.length > 1 || nodes.length ? `${flow.name}.` : '';

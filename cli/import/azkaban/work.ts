@@ -86,6 +86,7 @@ function commandsOf(node: Node, type: string, variables: Variables): Command[] {
 
 function lineOf({ words: written, source }: Command, shell: ShellVariables, draft: Draft): string {
   const words = wordsThatWait(written);
+  if (words.length === 0) throw new NoEquivalent(source, 'This command is empty.');
   if (words.join() !== written.join()) {
     draft.note(
       source,
