@@ -30,6 +30,22 @@ const leaveOutUnusedImports: esbuild.Plugin = {
   },
 };
 
+/**
+ * A client's schemas are plain data, but their computed keys make esbuild keep every one of them:
+ * 69 KB for S3. Marked as pure, only those of the commands in use are left.
+ */
+const shakeSchemas: esbuild.Plugin = {
+  name: 'shake-schemas',
+  setup(build) {
+    build.onLoad({ filter: /@aws-sdk\/client-.*\/schemas_0\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        /^(export var \w+\$ = )(\[[^;]*\]);$/gm,
+        '$1/* @__PURE__ */ (() => $2)();',
+      ),
+    }));
+  },
+};
+
 /** Entry points for people's machines. Each `import()` becomes a chunk that loads on demand. */
 export async function bundle(
   name: string,
@@ -59,13 +75,14 @@ export async function bundleLambda(name: string, outdir: string): Promise<void> 
     target: 'node24',
     minify: true,
     lineLimit: 500,
+    plugins: [shakeSchemas],
     alias: { '@aws-sdk/credential-provider-node': './scripts/build/lambda-credentials.ts' },
   });
   writeFileSync(join(outdir, 'licenses.txt'), licensesOf(metafile));
 }
 
 /** The licence of every package that went into a bundle, each distinct text once. */
-function licensesOf({ inputs }: esbuild.Metafile): string {
+export function licensesOf({ inputs }: esbuild.Metafile): string {
   const folderOf = (input: string) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [];
   const owners = new Map<string, string[]>();
   for (const folder of new Set(Object.keys(inputs).flatMap(folderOf).sort())) {
