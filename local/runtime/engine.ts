@@ -46,7 +46,7 @@ export async function startEngine(options: EngineOptions) {
   const table = cached(disk.table);
   if (recovering) {
     await disk.mendIndex();
-    await expireTheDead(table, clock.now());
+    await expireTheDead(table, clock.now(), folder.emr);
   }
   const store = new Store(table);
   const environments = new Environments(privateDir, store, { ...process.env });

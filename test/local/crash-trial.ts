@@ -16,8 +16,7 @@ import { seeded } from '../support/random.ts';
 
 const [rounds = 20, firstSeed = 1] = process.argv.slice(2).map(Number);
 const CLI = process.env.STEPWELL_CLI ?? distFile('cli.js');
-/** Two kills that each leave an add unclear cost 90 s each. */
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = 45_000;
 
 const work = (name: string, then = '') => `echo ${name} >>"$OUT/ran"; sleep 0.2; ${then}`;
 const PIPELINE = {
