@@ -25,10 +25,16 @@ export async function follow(
     client
       .wait(run, { signal: AbortSignal.any([leave, broken.signal]), onProgress: progress.update })
       .catch((error) => (leave.aborted ? client.status(run) : Promise.reject(error)));
-  const views = await Promise.all(runs.map(watch)).finally(() => {
-    broken.abort();
-    progress.stop();
-  });
+  const views = await Promise.all(runs.map(watch))
+    .finally(() => {
+      broken.abort();
+      progress.stop();
+    })
+    .catch((error) => {
+      const hints = runs.flatMap(({ run }) => goesOn(run, options));
+      screen.print(['Stepwell has lost sight of the run, which goes on.', ...hints]);
+      throw error;
+    });
 
   const now = Date.now();
   const rows = Math.max(screen.rows - CAUSE_ROWS, LEAST_ROWS);

@@ -1,12 +1,18 @@
 import { shellWords } from '../client/wording.ts';
 import type { Options } from './options.ts';
 
+/** Under npx and in npm's scripts, `stepwell` alone is not on the user's PATH. */
+function ownName(): string[] {
+  const { npm_command: npm, npm_lifecycle_script: script } = process.env;
+  if (script?.startsWith('node dist/cli.js')) return ['node', 'dist/cli.js'];
+  return npm ? ['npx', 'stepwell'] : ['stepwell'];
+}
+
 /** A command that can be pasted, and that acts on the same pipeline and target as this one. */
 export function commandLine(words: string[], options: Options): string {
   const flag = (name: string, value: string | undefined) => (value ? [name, value] : []);
   return shellWords([
-    // npm sets this under npx and in scripts, where `stepwell` alone is not on the user's PATH.
-    ...(process.env.npm_command ? ['npx', 'stepwell'] : ['stepwell']),
+    ...ownName(),
     ...words,
     ...(options.local ? ['--local'] : []),
     ...(options.emr ? ['--emr'] : []),

@@ -51,7 +51,7 @@ function causeLines({ cause, reason }: RunView, stage: string, tail: Line[]): Li
   const unseen = (line: string) => !inTail.includes(JSON.stringify(line).slice(1, -1));
   const evidence = cause?.lines?.some(unseen) ? cause.lines : [];
   return [
-    [styled('red', 'Cause: '), bold(cause ? `${stage}: ${cause.summary}` : (reason ?? stage))],
+    [styled('red', `Cause in ${stage}: `), bold(cause?.summary ?? reason ?? 'unknown')],
     ...indent(evidence),
   ];
 }

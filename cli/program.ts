@@ -7,6 +7,7 @@ import { addParam, type Options, wholeNumber } from './options.ts';
 
 const RUN = "a run's id, or a job's name for its latest run";
 const JSON_LINES = 'print only one line of JSON for each run';
+const NEED_NO_RUNTIME = ['init', 'check', 'graph', 'import', 'next', 'doctor'];
 
 export const program = new Command('stepwell')
   .description('Run pipelines of Spark and shell work on Amazon EMR, with no server.')
@@ -30,14 +31,21 @@ Start here:
 
 Exit codes: 0 succeeded, 1 a run failed, 2 bad input or refusal, 130 cancelled.`,
   )
-  .hook('preAction', (_, action) => {
-    const { local, emr, stack, region, profile } = program.opts<Options>();
-    if (emr && !local && action.name() !== 'dev')
-      throw new Refusal('--emr goes with --local: give both, or neither.');
-    if (local && stack) throw new Refusal('Give --local or --stack, not both.');
+  .hook('preAction', async (_, action) => {
+    const options: Options & { dryRun?: boolean } = action.optsWithGlobals();
+    const { emr, stack, region, profile } = options;
+    const local = options.local || action.name() === 'dev';
+    if (emr && !local) throw new Refusal('--emr goes with --local: give both, or neither.');
+    if (local && stack)
+      throw new Refusal(
+        '--stack names a deployed stack, and --local and dev act on this machine: give one, not both.',
+      );
     // Through the environment they reach every SDK client, the embedded runtime's included.
     if (region) process.env.AWS_REGION = region;
     if (profile) process.env.AWS_PROFILE = profile;
+    if (local && !options.dryRun && !NEED_NO_RUNTIME.includes(action.name())) {
+      (await import('./warm-up.ts')).warmUpFor(options);
+    }
   });
 
 type Action = (...values: never[]) => Promise<ExitCode>;

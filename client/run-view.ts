@@ -7,6 +7,7 @@ import type { Context } from './context.ts';
 import { criticalPath } from './critical-path.ts';
 import { executionLinks } from './links.ts';
 import type { StageReading } from './run-reader.ts';
+import { stagesOfSeveralJobs } from './sharing.ts';
 import type { RunBrief, RunView, StageBrief } from './views.ts';
 
 export const masked = (text: string | undefined) => text && mask(text);
@@ -30,19 +31,22 @@ export function runBrief(run: Run): RunBrief {
     endedAt: run.endedAt,
     reason: masked(run.reason),
     failedStage: run.failure?.stage,
+    abort: run.failure && `${run.failure.key}#${run.failure.generation}`,
   };
 }
 
 export function stageBrief(plan: Plan, graph: Graph, run: Run, reading: StageReading): StageBrief {
   const { record } = reading;
   const { key: _key, generation: _generation, ...result } = reading.result;
+  const retrying = result.state === 'retrying' ? record : undefined;
   return {
     ...result,
-    reason: masked(result.reason),
+    reason: masked(retrying?.cause?.summary ?? result.reason),
     needs: graph.parents(result.name),
     maxAttempts: stageOf(plan, result.name).attempts,
     sharedWith: otherRuns(record, run.id),
-    retryAt: result.state === 'retrying' ? record?.retryAt : undefined,
+    shared: stagesOfSeveralJobs(plan).has(result.name) || undefined,
+    retryAt: retrying?.retryAt,
     warning: masked(result.warning),
   };
 }

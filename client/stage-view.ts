@@ -1,6 +1,6 @@
 import { graphOf, stageOf } from '../core/graph.ts';
 import { stageRunId } from '../core/identity.ts';
-import type { Attempt, PastAttempt, Run, StageRun } from '../core/records.ts';
+import type { Attempt, PastAttempt, Run, StageResult, StageRun } from '../core/records.ts';
 import { Refusal } from '../core/refusal.ts';
 import { quote, suggest } from '../core/wording.ts';
 import { commandText, renderMasked } from './command-text.ts';
@@ -41,7 +41,7 @@ export async function stageView(context: Context, run: Run, name: string): Promi
   const plan = await context.store.deployment(run.plan);
   const graph = graphOf(plan, run.job);
   const stage = stageOf(plan, result.name);
-  const history = await Promise.all(attempts.map((one) => attemptView(context, stage.name, one)));
+  const history = await Promise.all(attempts.map((one) => attemptView(context, result, one)));
   const failed = run.failure?.key === result.key ? run.failure : undefined;
   const isCurrent = record?.generation === result.generation;
   return {
@@ -69,11 +69,16 @@ async function commandOf({ store }: Context, name: string, source: StageRun['sou
   }
 }
 
-async function attemptView(context: Context, name: string, one: AnyAttempt): Promise<AttemptView> {
+async function attemptView(
+  context: Context,
+  { name, generation }: StageResult,
+  one: AnyAttempt,
+): Promise<AttemptView> {
   const { connection } = context;
   return {
     index: one.sequence,
     number: one.number,
+    current: one.generation === generation || undefined,
     purpose: one.purpose,
     state: one.outcome?.kind ?? liveState(one),
     cause: maskedCause(one.cause),

@@ -86,6 +86,8 @@ export interface RunBrief {
   reason?: string;
   /** The stage whose abort failed it. */
   failedStage?: string;
+  /** The same for every run that one abort failed. */
+  abort?: string;
 }
 
 /** A page of a job's runs by its stages. */
@@ -123,8 +125,9 @@ export interface StageBrief extends Omit<StageResult, 'key' | 'generation'> {
   maxAttempts: number;
   /** The other live runs that need this stage run. */
   sharedWith: string[];
+  /** It belongs to another job too. */
+  shared?: true;
   retryAt?: number;
-  warning?: string;
 }
 
 export interface StageView extends StageBrief {
@@ -147,6 +150,8 @@ export interface AttemptView {
   index: number;
   /** Counts from 1 again each time that the stage is rerun, and stands still on a free attempt. */
   number: number;
+  /** It is one of the attempts that this run saw, and not of an earlier or a later rerun. */
+  current?: true;
   purpose: 'work' | 'cleanup';
   state: 'queued' | 'pending' | 'running' | 'stopping' | Outcome['kind'];
   cause?: Cause;

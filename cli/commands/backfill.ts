@@ -2,16 +2,18 @@ import { createInterface } from 'node:readline/promises';
 import type { BackfillView, Client, Params } from '../../client/index.ts';
 import { Refusal } from '../../core/refusal.ts';
 import { listOf } from '../../core/wording.ts';
+import { cancellingOn } from '../cancelling.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { commandLine } from '../hints.ts';
-import { catchInterrupts, rest, whenAborted } from '../interrupts.ts';
+import { catchInterrupts, rest } from '../interrupts.ts';
 import type { Options } from '../options.ts';
 import { screenFor } from '../outcome.ts';
 import { withClient } from '../target.ts';
-import { bold, columns, dim, type Line } from '../terminal/lines.ts';
+import { bold, columns, dim, indent, type Line } from '../terminal/lines.ts';
 import { backfillCounts, backfillProgress, isLive } from '../terminal/overview.ts';
 import { printPreview } from '../terminal/preview.ts';
-import { printJson, stderr, warn } from '../terminal/screen.ts';
+import { printJson, stderr } from '../terminal/screen.ts';
+import { mark } from '../terminal/states.ts';
 
 const LOOK_EVERY_MS = 500;
 
@@ -55,15 +57,14 @@ export function backfill(job: string, options: Flags): Promise<ExitCode> {
     const { first, second } = catchInterrupts();
     const begun = await client.backfill(request);
     if (options.detach && !first.aborted) {
-      report(begun, options);
+      await report(client, begun, options);
       return EXIT.ok;
     }
     screen.print([dim('It goes on if this terminal closes. Ctrl-C cancels it.')]);
-    whenAborted(first)
-      .then(() => screen.print(['', 'Cancelling. Press Ctrl-C again to leave without waiting.']))
-      .then(() => client.cancelBackfill(job))
-      .catch((error: Error) => warn(`Could not cancel. ${error.message}`));
-    return exitCodeOf(await watch(client, job, second, options));
+    const cancel = () => client.cancelBackfill(job);
+    return exitCodeOf(
+      await cancellingOn(first, { screen, cancel }, () => watch(client, job, second, options)),
+    );
   });
 }
 
@@ -96,7 +97,7 @@ async function watch(client: Client, job: string, leave: AbortSignal, options: F
     const now = await client.backfillStatus(job);
     if (!now) throw new Refusal(`The job ${job} has had no backfill. Give --start and --end.`);
     if (!isLive(now) || leave.aborted) {
-      report(now, options);
+      await report(client, now, options);
       return now;
     }
     const counts = backfillCounts(now);
@@ -106,7 +107,7 @@ async function watch(client: Client, job: string, leave: AbortSignal, options: F
   }
 }
 
-function report(backfill: BackfillView, options: Flags): void {
+async function report(client: Client, backfill: BackfillView, options: Flags): Promise<void> {
   const { job, state, start, end, params, counts, reason } = backfill;
   const hint = (label: string, ...words: string[]) => [
     dim(label),
@@ -122,11 +123,21 @@ function report(backfill: BackfillView, options: Flags): void {
         ],
       ];
   if (reason) lines.push(reason);
+  if (counts.failed) lines.push(...indent(await lastFailures(client, backfill)));
   if (!isLive(backfill) && counts.succeeded + counts.leftOut < backfill.total) {
     lines.push(...columns([hint('Run what is left:', '--start', start, '--end', end, ...given)]));
   }
   screenFor(options).print(lines);
   if (options.json) printJson(backfill);
+}
+
+async function lastFailures(client: Client, { job, start, end }: BackfillView): Promise<Line[]> {
+  // Ids sort by time, and this sorts after every id of the last one.
+  const { runs } = await client.job(job, { limit: 100, before: `${job}@${end}~~` });
+  const failed = runs.filter(({ state, time }) => state === 'failed' && time >= start);
+  return columns(
+    failed.slice(0, 10).map(({ id, reason = '' }) => [[mark('failed'), ` ${id}`], dim(reason)]),
+  );
 }
 
 function exitCodeOf({ state, counts }: BackfillView): ExitCode {

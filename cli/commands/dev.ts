@@ -19,7 +19,6 @@ const LOOK_EVERY_MS = 500;
 const say = (line: Line) => stdout.print([[dim(`${clockTime(Date.now())} `), line].flat()]);
 
 export async function dev(flags: ConsoleFlags): Promise<ExitCode> {
-  if (flags.stack) throw new Refusal('dev runs on this machine. For a stack, use `stepwell ui`.');
   const options = { ...flags, local: true };
   let watched = watchedFiles();
   let good: Loaded = await requirePipeline(options, watched.files);

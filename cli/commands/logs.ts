@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Client, LogQuery, LogStream } from '../../client/index.ts';
+import type { Client, LogQuery, LogStream, StageView } from '../../client/index.ts';
 import { hasEnded } from '../../core/records.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { catchInterrupts, rest } from '../interrupts.ts';
@@ -24,7 +24,8 @@ export function logs(reference: string, name: string, options: Flags): Promise<E
     const everyMs = LOOK_EVERY_MS[client.target.region ? 'onEmr' : 'onThisMachine'];
     const printer = new LogPrinter(client, leave);
     let stage = await client.stage(reference, name);
-    const steps = () => stage.history.filter((one) => one.purpose === 'work' && one.stepId);
+    const steps = () =>
+      stage.history.filter((one) => one.current && one.purpose === 'work' && one.stepId);
     let attempt = options.attempt ?? steps().at(-1)?.index;
 
     while (!leave.aborted) {
@@ -45,10 +46,16 @@ export function logs(reference: string, name: string, options: Flags): Promise<E
 
     const silence = attempt
       ? (printer.missing ?? `Attempt ${attempt} of ${stage.name} has printed nothing.`)
-      : `${stage.name} is ${stage.state}, and has had no step. ${stage.reason ?? ''}`;
+      : noStep(stage);
     if (!printer.printed && !leave.aborted) stderr.print([silence]);
     return leave.aborted ? EXIT.cancelled : EXIT.ok;
   });
+}
+
+function noStep({ name, state, reason = '', history }: StageView): string {
+  const other = history.findLast(({ stepId }) => stepId);
+  const hint = other ? `For its last step before or since, use --attempt ${other.index}.` : '';
+  return `${name} has had no step in this run (${state}). ${reason || hint}`;
 }
 
 /** Both of a step's streams go to stdout, so that one `grep` sees all of its log. */

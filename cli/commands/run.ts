@@ -1,14 +1,15 @@
 import type { Client, Params, RetryOptions, Started } from '../../client/index.ts';
+import { hasEnded } from '../../core/records.ts';
+import { cancellingOn } from '../cancelling.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { exitCodeAfter, follow, goesOn } from '../follow.ts';
 import { commandLine } from '../hints.ts';
-import { catchInterrupts, whenAborted } from '../interrupts.ts';
+import { catchInterrupts } from '../interrupts.ts';
 import type { Options } from '../options.ts';
 import { printSummary, screenFor } from '../outcome.ts';
 import { withClient } from '../target.ts';
 import { dim } from '../terminal/lines.ts';
 import { printPreview } from '../terminal/preview.ts';
-import { warn } from '../terminal/screen.ts';
 
 type StartFlags = Options & RetryOptions & { detach?: boolean; dryRun?: boolean };
 
@@ -46,7 +47,11 @@ async function see(client: Client, start: () => Promise<Started[]>, options: Sta
   // Caught from before the start, so that an early Ctrl-C leaves nothing running unseen.
   const { first, second } = catchInterrupts();
   const started = await start();
-  screen.print(started.map(({ run, how }) => ANNOUNCE[how](run)));
+  // On a terminal, the progress itself names each run.
+  const news = started.filter(
+    ({ how }) => how !== 'started' || options.detach || !screen.interactive,
+  );
+  screen.print(news.map(({ run, how }) => ANNOUNCE[how](run)));
 
   if (options.detach && !first.aborted) {
     for (const { run } of started) {
@@ -58,16 +63,15 @@ async function see(client: Client, start: () => Promise<Started[]>, options: Sta
 
   // A run that was only joined belongs to whoever started it.
   const own = started.filter(({ how }) => how !== 'joined');
-  const cancelOwn = async () => {
-    if (own.length) screen.print(['', 'Cancelling. Press Ctrl-C again to leave without waiting.']);
-    await Promise.all(own.map(({ run }) => client.cancel(run)));
-  };
-  whenAborted(first)
-    .then(cancelOwn)
-    .catch((error: Error) => warn(`Could not cancel. ${error.message}`));
-
+  const cancelIfLive = ({ run }: Started) =>
+    client.cancel(run).catch(async (error) => {
+      if (!hasEnded((await client.status(run)).state)) throw error;
+    });
+  const cancel = () => Promise.all(own.map(cancelIfLive));
   const watched = started.map((one) => ({ ...one, leave: own.includes(one) ? second : first }));
-  const runs = await follow(client, watched, options);
+  const watch = () => follow(client, watched, options);
+  const runs = await (own.length ? cancellingOn(first, { screen, cancel }, watch) : watch());
+
   const last = runs.at(-1);
   const stage = last?.stages.at(-1);
   if (runs.length === 1 && last?.state === 'succeeded' && stage && !options.json) {

@@ -52,7 +52,7 @@ function scheduleCells({ schedule }: JobBrief, now: number): Line[] {
 }
 
 function clusterState({ kind, state, launchedAt, keptUntilAt }: ClusterView, now: number): Line {
-  if (kind !== 'launch') return dim(kind === 'serverless' ? 'serverless' : 'not ours to stop');
+  if (kind !== 'launch') return dim(kind === 'serverless' ? 'serverless' : 'external');
   if (state !== 'up') return state === 'none' ? dim('not launched') : (state ?? '');
   const kept = keptUntilAt ? `, kept for ${roughly(keptUntilAt - now)} more` : '';
   return `up ${roughly(now - (launchedAt ?? now))}${kept}`;

@@ -1,9 +1,13 @@
 /** A run, as lines. */
+import cliTruncate from 'cli-truncate';
 import type { RunView, StageBrief } from '../../client/index.ts';
 import { hasEnded } from '../../core/records.ts';
 import { listOf } from '../../core/wording.ts';
 import { bold, columns, dim, indent, type Line } from './lines.ts';
 import { bar, countsText, mark, roughly, stateWord, urgency } from './states.ts';
+
+/** Lines that are redrawn are cut at the window's edge, and the state must stay in sight. */
+const LONGEST_NAME = 40;
 
 export interface Frame {
   now: number;
@@ -17,7 +21,11 @@ export function runLines(run: RunView, { now, rows, spinning }: Frame): Line[] {
   const shown = run.stages.length <= room ? run.stages : mostUrgent(run.stages, room - 1);
   const pending = new Set(run.stages.filter(isPending).map(({ name }) => name));
   const table = shown.map((stage) => [
-    [mark(stage.state, spinning ? now : undefined), ' ', stage.name],
+    [
+      mark(stage.state, spinning ? now : undefined),
+      ' ',
+      cliTruncate(stage.name, spinning ? LONGEST_NAME : Infinity, { position: 'middle' }),
+    ],
     stateWord(stage.state, stateOf(stage)),
     dim(timeOf(stage, now)),
     dim(stage.state === 'waiting' ? waitingFor(stage, pending) : detailOf(stage, now)),

@@ -1,5 +1,8 @@
+import * as fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { createClient } from '../../client/client.ts';
+import { differences } from '../../client/drift.ts';
+import { loadPipelineObject } from '../../core/pipeline/load.ts';
 import { HOUR, MINUTE, SECOND } from '../support/world.ts';
 import { clientOf, shell } from './drive.ts';
 
@@ -116,6 +119,24 @@ describe('clusters', () => {
     await world.settle();
     expect(await client.clusters()).toMatchObject([{ state: 'none', neededBy: [] }]);
   });
+});
+
+it('names what differs between a file and what is deployed', async () => {
+  const pipeline = scheduled('0 3 * * *');
+  const { world } = clientOf(pipeline);
+  await world.advance(0);
+  const deployed = await world.store.current();
+  const compare = (edits) =>
+    differences(
+      loadPipelineObject({ ...pipeline, ...edits }, '.', fs, { local: true }).plan,
+      deployed,
+    );
+
+  expect(compare({})).toBe('');
+  expect(compare({ stages: { load: { shell: 'false' }, more: shell() } })).toBe(
+    'stage load, stage more',
+  );
+  expect(compare(scheduled('0 4 * * *'))).toBe('job report');
 });
 
 describe('the cost of reading', () => {

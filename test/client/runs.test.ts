@@ -133,6 +133,7 @@ describe('from a failure to a success', () => {
       [2, 2, 'failed'],
       [3, 1, 'completed'],
     ]);
+    expect(history.filter(({ current }) => current)).toEqual([history[2]]);
     expect((await client.overview()).attention).toEqual([]);
   });
 
@@ -157,7 +158,10 @@ describe('shared stages', () => {
     const [report, backup] = await client.startAll({ jobs: ['report', 'backup'], time });
     await running('ingest');
 
-    expect((await client.status('report')).stages[0].sharedWith).toEqual([backup.run]);
+    expect((await client.status('report')).stages).toMatchObject([
+      { name: 'ingest', shared: true, sharedWith: [backup.run] },
+      { name: 'publish', shared: undefined, sharedWith: [] },
+    ]);
     expect((await client.clusters())[0].neededBy).toEqual([report.run, backup.run]);
     expect((await client.preview({ action: 'cancel', run: 'report' })).stages).toEqual([
       { name: 'ingest', effect: 'keep', otherRuns: [backup.run] },
