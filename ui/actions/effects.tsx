@@ -1,0 +1,62 @@
+import { Fragment } from 'react';
+import type { Preview, StageEffect } from '../../client/index.ts';
+import { Chips, RunChips } from '../parts/links.tsx';
+import { Notice } from '../parts/loaded.tsx';
+
+const EFFECTS: Record<StageEffect['effect'], string> = {
+  fail: 'Fails on',
+  rerun: 'Runs again',
+  run: 'Runs',
+  join: 'Joins',
+  stop: 'Stops',
+  skip: 'Never starts',
+  keep: 'Leaves going',
+  reuse: 'Reuses',
+};
+
+/** What an action would do to each stage, and the other runs that need those stages. */
+export function Effects({ preview: { stages } }: { preview: Preview }) {
+  const groups = Object.groupBy(stages, ({ effect }) => effect);
+  const otherRuns = [...new Set(stages.flatMap((stage) => stage.otherRuns))];
+  const changed = stages.filter((stage) => stage.changed).map(({ name }) => name);
+  if (!stages.length) return null;
+  return (
+    <>
+      <dl className="pairs">
+        {Object.entries(EFFECTS).map(([effect, label]) => {
+          const group = groups[effect as StageEffect['effect']];
+          return (
+            group && (
+              <Fragment key={effect}>
+                <dt>{label}</dt>
+                <dd>
+                  <Chips items={group}>
+                    {({ name }) => (
+                      <bdi key={name} className={effect === 'reuse' ? 'chip quiet' : 'chip'}>
+                        {name}
+                      </bdi>
+                    )}
+                  </Chips>
+                </dd>
+              </Fragment>
+            )
+          );
+        })}
+        {otherRuns.length > 0 && (
+          <>
+            <dt>Shared with</dt>
+            <dd>
+              <RunChips ids={otherRuns} />
+            </dd>
+          </>
+        )}
+      </dl>
+      {changed.length > 0 && (
+        <Notice>
+          Reused although the definition has changed: {changed.join(', ')}. Run from that stage to
+          use the new one.
+        </Notice>
+      )}
+    </>
+  );
+}

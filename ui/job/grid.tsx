@@ -1,0 +1,100 @@
+/** Stages down the side, and runs from the oldest to the newest. */
+import { Link } from 'react-router';
+import type { JobView, RunBrief } from '../../client/index.ts';
+import { count, duration, shortTime } from '../format.ts';
+import { useRows } from '../parts/rows.ts';
+import { StateMark, stateOf, toneOf } from '../parts/state.tsx';
+import { runPath } from '../paths.ts';
+
+const ROW = 32;
+const HEAD = 136;
+
+const lengthOf = ({ startedAt, endedAt = Date.now() }: RunBrief) => endedAt - startedAt;
+
+/** `rows` are places in `job.stages`. */
+export function Grid({ job, rows }: { job: JobView; rows: number[] }) {
+  const runs = job.runs.toReversed();
+  const longest = Math.max(1, ...runs.map(lengthOf));
+  const { list, scrollerProps, stop } = useRows({
+    rows: rows.length,
+    columns: runs.length,
+    rowHeight: ROW,
+    headHeight: HEAD,
+    focusableHead: true,
+    start: [-1, runs.length - 1],
+  });
+  const times = runs.map(({ time }) => shortTime(time, job.timezone));
+  return (
+    <div className="rows grid" {...scrollerProps}>
+      <table
+        aria-label="Runs by stages"
+        aria-rowcount={rows.length + 1}
+        style={{ height: list.getTotalSize() }}
+      >
+        <thead>
+          <tr style={{ height: HEAD }}>
+            <th>
+              <span className="dim">Longest {duration(longest)}</span>
+              Stage
+            </th>
+            {runs.map((run, column) => {
+              const time = times[column] ?? '';
+              return (
+                <th key={run.id}>
+                  <Link
+                    to={runPath(run.id)}
+                    title={`${time} ${run.state}, ${duration(lengthOf(run))}${run.reason ? `\n${run.reason}` : ''}`}
+                    {...stop(-1, column)}
+                  >
+                    <span className="length">
+                      <i
+                        className={toneOf(run.state)}
+                        style={{ height: `${(lengthOf(run) / longest) * 100}%` }}
+                      />
+                    </span>
+                    <b>{time.slice(5, 10)}</b>
+                    <span>{time.slice(11, 16)}</span>
+                    <StateMark state={run.state} />
+                    <span className="unseen">{run.state}</span>
+                  </Link>
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody>
+          {list.getVirtualItems().map(({ index, start }) => {
+            const place = rows[index] ?? 0;
+            const name = job.stages[place]?.name;
+            return (
+              <tr key={name} aria-rowindex={index + 2} style={{ top: start, height: ROW }}>
+                <th scope="row" title={name}>
+                  <bdi className="clip">{name}</bdi>
+                </th>
+                {runs.map(({ id, cells }, column) => {
+                  const cell = cells[place];
+                  const retried = cell && !cell.reused && cell.attempts > 1;
+                  const what = cell ? stateOf(cell) : 'was not in this run';
+                  const label = `${name} ${what}${retried ? `, ${count(cell.attempts, 'attempt')}` : ''}, ${times[column]}`;
+                  return (
+                    <td key={id}>
+                      <Link
+                        to={runPath(id, cell ? name : undefined)}
+                        title={label}
+                        aria-label={label}
+                        {...stop(index, column)}
+                      >
+                        {cell && <StateMark state={stateOf(cell)} />}
+                        {retried && <sup>{cell.attempts}</sup>}
+                      </Link>
+                    </td>
+                  );
+                })}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+import { useContext } from 'react';
+import { Link } from 'react-router';
+import type { JobBrief, ScheduleView } from '../../client/index.ts';
+import { RunButton } from '../actions/job-actions.tsx';
+import { contains, count, shortTime } from '../format.ts';
+import { SearchBox } from '../parts/fields.tsx';
+import { StateBadge, StateMark } from '../parts/state.tsx';
+import { Ago, Elapsed, Time, Zone } from '../parts/time.tsx';
+import { jobPath, runPath, useChoices } from '../paths.ts';
+
+const JOBS_AT_FIRST = 50;
+
+export function JobTable({ jobs }: { jobs: JobBrief[] }) {
+  const [{ find = '', all }, choose] = useChoices();
+  const found = jobs.filter(({ name }) => contains(name, find));
+  const shown = all ? found : found.slice(0, JOBS_AT_FIRST);
+  return (
+    <section className="card">
+      <div className="bar">
+        <h2>{count(jobs.length, 'job')}</h2>
+        <SearchBox label="Find a job" slash value={find} onChange={(find) => choose({ find })} />
+      </div>
+      <div className="wide">
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Job</th>
+              <th>Latest run</th>
+              <th>Took</th>
+              <th>Recent runs</th>
+              <th>Schedule</th>
+              <th>Next</th>
+              <th>
+                <span className="unseen">Actions</span>
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {shown.map((job) => (
+              <Row key={job.name} job={job} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {found.length === 0 && <p className="blank">No job has that in its name.</p>}
+      {found.length > shown.length && (
+        <p className="blank">
+          <button type="button" className="link" onClick={() => choose({ all: 'yes' })}>
+            Show all {count(found.length, 'job')}
+          </button>
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Row({ job }: { job: JobBrief }) {
+  const { name, latest, recent, schedule, backfill } = job;
+  const zone = useContext(Zone);
+  return (
+    <tr>
+      <th scope="row">
+        <Link to={jobPath(name)} className="name">
+          {name}
+        </Link>{' '}
+        {backfill?.state === 'running' && <span className="tag live">backfilling</span>}
+      </th>
+      <td>
+        {latest ? (
+          <Link to={runPath(latest.id)} className="with-icon plain">
+            <StateBadge state={latest.state} />
+            <Time at={latest.time} />
+          </Link>
+        ) : (
+          <span className="dim">None yet</span>
+        )}
+      </td>
+      <td>{latest && <Elapsed from={latest.startedAt} to={latest.endedAt} />}</td>
+      <td>
+        <span className="recent">
+          {recent.toReversed().map(({ id, time, state }) => (
+            // The keyboard reaches these runs through the job's grid.
+            <Link
+              key={id}
+              to={runPath(id)}
+              tabIndex={-1}
+              title={`${shortTime(time, zone)} ${state}`}
+            >
+              <StateMark state={state} />
+            </Link>
+          ))}
+        </span>
+      </td>
+      <td>{schedule ? <Schedule schedule={schedule} /> : <span className="dim">By hand</span>}</td>
+      <td>{schedule && <NextFire schedule={schedule} />}</td>
+      <td className="end">
+        <RunButton job={job} />
+      </td>
+    </tr>
+  );
+}
+
+export function Schedule({ schedule: { text, timezone } }: { schedule: ScheduleView }) {
+  return (
+    <span>
+      <code>{text}</code> {timezone !== useContext(Zone) && <span className="dim">{timezone}</span>}
+    </span>
+  );
+}
+
+export function NextFire({
+  schedule: { nextAt, paused, setAside, queued },
+}: {
+  schedule: ScheduleView;
+}) {
+  if (setAside) return <span className="tag bad">set aside</span>;
+  if (paused) return <span className="tag warn">paused</span>;
+  return (
+    <span>
+      {nextAt ? (
+        <>
+          <Time at={nextAt} />{' '}
+          <span className="dim">
+            <Ago at={nextAt} />
+          </span>
+        </>
+      ) : (
+        'Ended'
+      )}{' '}
+      {queued > 0 && <span className="tag live">{queued} queued</span>}
+    </span>
+  );
+}

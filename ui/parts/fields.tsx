@@ -1,0 +1,95 @@
+import { Toggle } from '@base-ui/react/toggle';
+import { ToggleGroup } from '@base-ui/react/toggle-group';
+import { Check, Copy, Search } from 'lucide-react';
+import { type ComponentProps, useEffect, useId, useRef, useState } from 'react';
+
+type InputProps = Omit<ComponentProps<'input'>, 'onChange'> & {
+  label: string;
+  onChange(text: string): void;
+};
+
+export function Field({ label, hint, onChange, ...input }: InputProps & { hint?: string }) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <input
+        id={id}
+        aria-describedby={hint && `${id}hint`}
+        autoComplete="off"
+        spellCheck={false}
+        onChange={(event) => onChange(event.target.value)}
+        {...input}
+      />
+      {hint && <small id={`${id}hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+/** With `slash`, that key puts the cursor in it. */
+export function SearchBox({ label, slash, onChange, ...input }: InputProps & { slash?: boolean }) {
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (!slash) return;
+    const focus = (event: KeyboardEvent) => {
+      if (event.key !== '/' || document.activeElement?.closest('input, [role=dialog]')) return;
+      event.preventDefault();
+      field.current?.select();
+      field.current?.focus();
+    };
+    addEventListener('keydown', focus);
+    return () => removeEventListener('keydown', focus);
+  }, [slash]);
+  return (
+    <label className="search">
+      <Search />
+      <input
+        ref={field}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        spellCheck={false}
+        onChange={(event) => onChange(event.target.value)}
+        {...input}
+      />
+      {slash && <kbd aria-hidden>/</kbd>}
+    </label>
+  );
+}
+
+export function Segments<Value extends string>(props: {
+  label: string;
+  options: Record<Value, string>;
+  value: Value;
+  onChange(value: Value): void;
+}) {
+  return (
+    <ToggleGroup
+      className="segments"
+      aria-label={props.label}
+      value={[props.value]}
+      onValueChange={([value]) => value && props.onChange(value)}
+    >
+      {Object.entries<string>(props.options).map(([value, label]) => (
+        <Toggle key={value} value={value}>
+          {label}
+        </Toggle>
+      ))}
+    </ToggleGroup>
+  );
+}
+
+export function CopyButton({ label, text }: { label: string; text: string }) {
+  const [copied, setCopied] = useState<string>();
+  return (
+    <button
+      type="button"
+      className="icon-button"
+      title={copied === text ? 'Copied' : label}
+      onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}
+      onBlur={() => setCopied(undefined)}
+    >
+      {copied === text ? <Check /> : <Copy />}
+    </button>
+  );
+}

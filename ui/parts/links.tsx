@@ -1,0 +1,57 @@
+import { ExternalLink } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'react-router';
+import type { Link as AwsLink } from '../../client/index.ts';
+import { number } from '../format.ts';
+import { runPath } from '../paths.ts';
+import { Time } from './time.tsx';
+
+export function AwsLinks({ links }: { links: AwsLink[] }) {
+  return links.map(({ label, url }) => (
+    <a key={url} href={url} target="_blank" rel="noreferrer" className="with-icon">
+      {label}
+      <ExternalLink />
+    </a>
+  ));
+}
+
+/** A run's job and logical time, the time in the pipeline's zone like every other. */
+export function RunName({ id }: { id: string }) {
+  const [job, time = '', digest] = id.split(/[@~]/);
+  return (
+    <span title={id}>
+      <bdi>{job}</bdi> <Time at={time} />
+      {digest && ` ~${digest}`}
+    </span>
+  );
+}
+
+export function RunChips({ ids, stage }: { ids: string[]; stage?: string }) {
+  return (
+    <Chips items={ids}>
+      {(id) => (
+        <Link key={id} to={runPath(id, stage)} className="chip">
+          <RunName id={id} />
+        </Link>
+      )}
+    </Chips>
+  );
+}
+
+const FEW = 6;
+
+/** The first few, and the rest on request. */
+export function Chips<Item>(props: { items: Item[]; children: (item: Item) => ReactNode }) {
+  const [all, setAll] = useState(false);
+  const hidden = props.items.length - FEW;
+  return (
+    <span className="chips">
+      {(all ? props.items : props.items.slice(0, FEW)).map(props.children)}
+      {hidden > 0 && (
+        <button type="button" className="link" onClick={() => setAll(!all)}>
+          {all ? 'fewer' : `${number(hidden)} more`}
+        </button>
+      )}
+    </span>
+  );
+}

@@ -1,0 +1,75 @@
+import {
+  Ban,
+  Check,
+  CircleDashed,
+  Hourglass,
+  LoaderCircle,
+  type LucideIcon,
+  Minus,
+  Recycle,
+  RotateCw,
+  Square,
+  X,
+} from 'lucide-react';
+import type { RunState, StageState } from '../../client/index.ts';
+
+export type State = RunState | StageState | 'reused';
+type Tone = 'bad' | 'warn' | 'live' | 'idle' | 'good' | 'reused';
+
+/** Each state has a shape of its own, so nothing rests on colour. Most pressing first. */
+const LOOKS: Record<State, { Icon: LucideIcon; tone: Tone; live?: true }> = {
+  failed: { Icon: X, tone: 'bad' },
+  aborted: { Icon: X, tone: 'bad' },
+  retrying: { Icon: RotateCw, tone: 'warn', live: true },
+  stopping: { Icon: Square, tone: 'warn', live: true },
+  running: { Icon: LoaderCircle, tone: 'live', live: true },
+  queued: { Icon: Hourglass, tone: 'live', live: true },
+  cancelled: { Icon: Ban, tone: 'warn' },
+  waiting: { Icon: CircleDashed, tone: 'idle', live: true },
+  skipped: { Icon: Minus, tone: 'idle' },
+  succeeded: { Icon: Check, tone: 'good' },
+  reused: { Icon: Recycle, tone: 'reused' },
+};
+
+export const isLive = (state: State) => LOOKS[state].live === true;
+export const toneOf = (state: State) => LOOKS[state].tone;
+
+export const stateOf = (stage: { state: StageState; reused?: true }): State =>
+  stage.reused ? 'reused' : stage.state;
+
+/** Its words must stand beside it, or in the name of what holds it. */
+export function StateMark({ state }: { state: State }) {
+  const { Icon, tone } = LOOKS[state];
+  return (
+    <span className={`mark ${tone}`} data-state={state}>
+      <Icon strokeWidth={2.75} />
+    </span>
+  );
+}
+
+export function StateBadge({ state, label = state }: { state: State; label?: string }) {
+  return (
+    <span className={`badge ${toneOf(state)}`}>
+      <StateMark state={state} />
+      {label}
+    </span>
+  );
+}
+
+/** How many there are of each state, which is also the key to the marks. */
+export function Tally({ states }: { states: State[] }) {
+  const groups = Object.groupBy(states, (state) => state);
+  return (
+    <ul className="legend">
+      {(Object.keys(LOOKS) as State[]).map(
+        (state) =>
+          groups[state] && (
+            <li key={state}>
+              <StateMark state={state} />
+              {groups[state].length.toLocaleString('en')} {state}
+            </li>
+          ),
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,128 @@
+/** What failed, why, what else it took down, and the button that runs it again. */
+import { useQuery } from '@tanstack/react-query';
+import { RotateCw } from 'lucide-react';
+import { Link } from 'react-router';
+import type { Action, Overview, RunBrief, RunView } from '../../client/index.ts';
+import { useAct } from '../actions/act.ts';
+import { Effects } from '../actions/effects.tsx';
+import { RetryAllButton } from '../actions/run-actions.tsx';
+import { count } from '../format.ts';
+import { CauseLines, CauseSummary } from '../parts/cause.tsx';
+import { Chips, RunChips, RunName } from '../parts/links.tsx';
+import { Notice, Waiting } from '../parts/loaded.tsx';
+import { StateMark } from '../parts/state.tsx';
+import { Ago } from '../parts/time.tsx';
+import { runPath } from '../paths.ts';
+import { overviewQuery, previewQuery } from '../queries.ts';
+
+/** Every job's last few runs, by id. */
+export function knownRuns(overview: Overview | undefined): Map<string, RunBrief> {
+  const runs = overview?.jobs.flatMap(({ recent, latest }) => recent.concat(latest ?? []));
+  return new Map(runs?.map((run) => [run.id, run]));
+}
+
+/** `named` is for a page that is not the run's own. */
+export function Failure({ run, named }: { run: RunView; named?: boolean }) {
+  const { id, state, cause, reason, abort, endedAt } = run;
+  const stage = run.stages.find(({ name }) => name === run.failedStage);
+  const lost = run.stages.filter(
+    (other) =>
+      other !== stage && ['aborted', 'stopping', 'cancelled', 'skipped'].includes(other.state),
+  );
+  const others = [...knownRuns(useQuery(overviewQuery).data).values()].filter(
+    (other) => abort && other.abort === abort && other.id !== id,
+  );
+  const Title = named ? 'h3' : 'h2';
+  return (
+    <section className="card failure" aria-label={`Why ${id} failed`}>
+      <div className="stack">
+        <Title>
+          <StateMark state="failed" />
+          <span>
+            {named && (
+              <>
+                <Link to={runPath(id)}>
+                  <RunName id={id} />
+                </Link>{' '}
+                failed{stage && ': '}
+              </>
+            )}
+            {stage && (
+              <>
+                <Link to={runPath(id, stage.name)}>{stage.name}</Link> aborted
+                {stage.attempts > 1 && ` after ${count(stage.attempts, 'attempt')}`}
+              </>
+            )}
+            {!named && !stage && 'The run failed'}
+          </span>
+          {endedAt && (
+            <small>
+              <Ago at={endedAt} />
+            </small>
+          )}
+        </Title>
+        <CauseSummary
+          cause={cause ?? { kind: 'unknown', summary: stage?.reason ?? reason ?? '' }}
+        />
+        {cause && <CauseLines cause={cause} />}
+        <dl className="pairs">
+          <dt>Took down</dt>
+          <dd>
+            {lost.length === 0 && <span className="dim">No other stage of this run</span>}
+            <Chips items={lost}>
+              {({ name, state }) => (
+                <Link key={name} to={runPath(id, name)} className="chip" title={state}>
+                  <StateMark state={state} />
+                  {name}
+                </Link>
+              )}
+            </Chips>
+          </dd>
+          {others.length > 0 && (
+            <>
+              <dt>Also failed</dt>
+              <dd>
+                <RunChips ids={others.map((other) => other.id)} />
+              </dd>
+            </>
+          )}
+        </dl>
+      </div>
+      {state === 'failed' ? (
+        <Retry run={id} others={others.filter((other) => other.state === 'failed')} />
+      ) : (
+        <p className="remedy dim">It can be retried once its other stages have ended.</p>
+      )}
+    </section>
+  );
+}
+
+function Retry({ run, others }: { run: string; others: RunBrief[] }) {
+  const action: Action = { action: 'retry', run };
+  const act = useAct();
+  const { data, error } = useQuery({ ...previewQuery(action), enabled: !act.isPending });
+  const problem = act.error ?? error;
+  const ready = data && !error && !act.isPending;
+  return (
+    <div className="remedy stack">
+      <div className="buttons">
+        <button
+          type="button"
+          className="button primary"
+          aria-disabled={!ready}
+          onClick={() => ready && act.mutate([action])}
+        >
+          <RotateCw />
+          Retry
+        </button>
+        {others.length > 0 && <RetryAllButton runs={[run, ...others.map(({ id }) => id)]} />}
+      </div>
+      {problem && <Notice alert>{problem.message}</Notice>}
+      {data ? (
+        <Effects preview={data} />
+      ) : (
+        !error && <Waiting>Working out what it would do…</Waiting>
+      )}
+    </div>
+  );
+}

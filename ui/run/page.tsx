@@ -1,0 +1,123 @@
+import { useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import { Navigate, useLocation, useParams } from 'react-router';
+import type { RunView } from '../../client/index.ts';
+import { RunButtons } from '../actions/run-actions.tsx';
+import { shortTime } from '../format.ts';
+import { SearchBox, Segments } from '../parts/fields.tsx';
+import { Heading } from '../parts/heading.tsx';
+import { AwsLinks } from '../parts/links.tsx';
+import { Loaded, Notice } from '../parts/loaded.tsx';
+import { StateBadge, stateOf, Tally } from '../parts/state.tsx';
+import { Ago, Elapsed, Time, Zone } from '../parts/time.tsx';
+import { jobPath, runPath, useChoices } from '../paths.ts';
+import { runQuery } from '../queries.ts';
+import { StagePanel } from '../stage/panel.tsx';
+import { Failure } from './failure.tsx';
+import { Graph } from './graph.tsx';
+import { Timeline } from './timeline.tsx';
+
+const TRIGGERS = { hand: 'by hand', schedule: 'by its schedule', backfill: 'by a backfill' };
+
+export function RunPage() {
+  const { run: reference = '' } = useParams();
+  const { search } = useLocation();
+  return (
+    <Loaded query={useQuery(runQuery(reference))}>
+      {(run) =>
+        // A job's name, or `job@date`, stands for a run, and must not come to mean another.
+        run.id === reference ? (
+          <Zone value={run.timezone}>
+            <Run run={run} />
+          </Zone>
+        ) : (
+          <Navigate replace to={runPath(run.id) + search} />
+        )
+      }
+    </Loaded>
+  );
+}
+
+/** Until a stage is chosen, the one that matters most. It moves only to a failure. */
+function useUsualStage({ failedStage, stages, criticalPath }: RunView) {
+  const busy = stages.find(({ state }) => state === 'running' || state === 'retrying');
+  const [usual, setUsual] = useState(failedStage ?? busy?.name ?? criticalPath.at(-1));
+  if (failedStage && failedStage !== usual) setUsual(failedStage);
+  return usual ?? stages[0]?.name;
+}
+
+function Run({ run }: { run: RunView }) {
+  const usual = useUsualStage(run);
+  const [{ stage = usual, view, find = '' }, choose] = useChoices();
+  const { id, job, time, state, reason, stages } = run;
+  const digest = id.split('~')[1];
+  const failed = state === 'failed' || run.failedStage;
+  return (
+    <>
+      <Heading
+        title={`${job} ${shortTime(time, run.timezone)} ${state}`}
+        trail={[
+          { name: 'Jobs', to: '/' },
+          { name: job, to: jobPath(job) },
+        ]}
+        name={
+          <>
+            <Time at={time} /> {digest && <span className="dim">~{digest}</span>}
+          </>
+        }
+        badge={<StateBadge state={state} />}
+        facts={<Facts run={run} />}
+        actions={<RunButtons run={run} />}
+      />
+      {failed ? <Failure run={run} /> : reason && <Notice>{reason}</Notice>}
+      <section className="card" aria-label="Stages">
+        <div className="bar">
+          <Segments
+            label="Show the stages as"
+            options={{ graph: 'Graph', timeline: 'Timeline' }}
+            value={view === 'timeline' ? view : 'graph'}
+            onChange={(view) => choose({ view, find: '' })}
+          />
+          <Tally states={stages.map(stateOf)} />
+          <SearchBox
+            label="Find a stage"
+            value={find}
+            onChange={(find) => choose({ find, view: 'timeline' })}
+          />
+        </div>
+        {view === 'timeline' ? (
+          <Timeline run={run} selected={stage} find={find} />
+        ) : (
+          <Graph run={run} selected={stage} />
+        )}
+      </section>
+      {stage && <StagePanel key={stage} run={id} name={stage} />}
+    </>
+  );
+}
+
+function Facts({ run }: { run: RunView }) {
+  const { id, startedAt, endedAt, trigger, interval, params, links } = run;
+  return (
+    <>
+      <code>{id}</code>
+      <span>
+        Started <Ago at={startedAt} /> {TRIGGERS[trigger]}
+      </span>
+      <span>
+        {endedAt ? 'Took' : 'Live for'} <Elapsed from={startedAt} to={endedAt} />
+      </span>
+      {interval && (
+        <span>
+          Data from <Time at={interval.start} /> to <Time at={interval.end} />
+        </span>
+      )}
+      {Object.entries(params).map(([name, value]) => (
+        <code key={name} className="chip">
+          {name}={value}
+        </code>
+      ))}
+      <AwsLinks links={links} />
+    </>
+  );
+}

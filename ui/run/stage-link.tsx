@@ -1,0 +1,41 @@
+import { Share2, TriangleAlert } from 'lucide-react';
+import type { ComponentProps } from 'react';
+import { Link } from 'react-router';
+import type { StageBrief } from '../../client/index.ts';
+import { searchOf, useChoices } from '../paths.ts';
+
+/** Chooses a stage of the run in view. What was chosen within the stage before is dropped. */
+export function StageLink({
+  name,
+  selected,
+  ...link
+}: Omit<ComponentProps<typeof Link>, 'to'> & { name: string; selected: boolean }) {
+  const [{ view, find }] = useChoices();
+  return (
+    <Link
+      replace
+      to={{ search: searchOf({ stage: name, view, find }) }}
+      aria-current={selected}
+      {...link}
+    />
+  );
+}
+
+export function StageFlags({ stage }: { stage: StageBrief }) {
+  const sharers = stage.sharedWith.join(', ') || (stage.shared && 'another job');
+  const warning = stage.changed ? 'Its definition has changed since it ran' : stage.warning;
+  return (
+    <>
+      {warning && (
+        <span className="flag warn" role="img" title={warning}>
+          <TriangleAlert />
+        </span>
+      )}
+      {sharers && (
+        <span className="flag" role="img" title={`Shared with ${sharers}`}>
+          <Share2 />
+        </span>
+      )}
+    </>
+  );
+}

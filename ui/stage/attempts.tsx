@@ -1,0 +1,76 @@
+import type { AttemptView, StageView } from '../../client/index.ts';
+import { CauseLines, CauseSummary } from '../parts/cause.tsx';
+import { AwsLinks } from '../parts/links.tsx';
+import { Notice } from '../parts/loaded.tsx';
+import { type State, StateMark } from '../parts/state.tsx';
+import { Elapsed, Time } from '../parts/time.tsx';
+
+const LOOKS: Record<AttemptView['state'], [State, words: string]> = {
+  queued: ['queued', 'queued'],
+  pending: ['queued', 'pending on the cluster'],
+  running: ['running', 'running'],
+  stopping: ['stopping', 'stopping'],
+  completed: ['succeeded', 'succeeded'],
+  failed: ['failed', 'failed'],
+  cancelled: ['cancelled', 'cancelled'],
+  hostLost: ['failed', 'lost its cluster'],
+  refused: ['failed', 'refused'],
+  inputLost: ['failed', 'lost its input'],
+  withdrawn: ['skipped', 'withdrawn'],
+};
+
+/** Newest first. */
+export function Attempts(props: {
+  stage: StageView;
+  selected: AttemptView | undefined;
+  select(attempt: AttemptView): void;
+}) {
+  const { history, run, reused } = props.stage;
+  if (!history.length) return null;
+  return (
+    <ol className="attempts" aria-label="Attempts">
+      {history.toReversed().map((attempt) => {
+        const { index, number, purpose, cause, queuedAt, startedAt, endedAt } = attempt;
+        const [state, words] = LOOKS[attempt.state];
+        const open = index === props.selected?.index;
+        const when = queuedAt < run.startedAt ? 'earlier' : 'later';
+        return (
+          <li key={index}>
+            <button type="button" aria-expanded={open} onClick={() => props.select(attempt)}>
+              <StateMark state={state} />
+              <b>{purpose === 'work' ? `Attempt ${number}` : 'Clean-up'}</b> {words}{' '}
+              {(!attempt.current || reused) && <span className="tag">{when}</span>}
+              <span className="dim">{startedAt && <Elapsed from={startedAt} to={endedAt} />}</span>
+            </button>
+            {cause && <CauseSummary cause={cause} />}
+            {open && <Details attempt={attempt} />}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Details({ attempt }: { attempt: AttemptView }) {
+  const { cause, warning, queuedAt, startedAt, endedAt, stepId, host, links } = attempt;
+  return (
+    <>
+      {cause && <CauseLines cause={cause} />}
+      {warning && <Notice>{warning}</Notice>}
+      <p className="facts">
+        <Time at={startedAt ?? queuedAt} />
+        <span>
+          Queued <Elapsed from={queuedAt} to={startedAt ?? endedAt} />
+        </span>
+        {cause?.exitCode !== undefined && <span>Exit code {cause.exitCode}</span>}
+        {stepId && (
+          <span>
+            <code>{stepId}</code> on <code>{host}</code>
+          </span>
+        )}
+        {cause?.log && <code>{cause.log}</code>}
+        <AwsLinks links={links} />
+      </p>
+    </>
+  );
+}
