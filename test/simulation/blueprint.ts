@@ -1,0 +1,196 @@
+/**
+ * A pipeline as the simulator and its checker understand it, apart from Stepwell's own plan.
+ * Each step carries a stamp in its arguments, so the ledger alone tells which work it did.
+ */
+import { DAY, HOUR, MINUTE } from '../support/world.ts';
+
+export type Per = 'day' | 'hour' | 'exact';
+export type ClusterName = 'fixed' | 'role' | 'named' | 'shared' | 'own' | 'serverless';
+
+/** What a deploy may change. */
+export interface Terms {
+  cluster: ClusterName;
+  attempts: number;
+  backoffMs: number;
+  timeoutMs?: number;
+  needs: string[];
+}
+
+export interface Stage {
+  name: string;
+  kind: 'spark' | 'shell' | 'command' | 'jar';
+  per: Per;
+  usesRegion: boolean;
+  /** It, or an ancestor, runs on a run's own cluster. */
+  isPrivate: boolean;
+  keepsOutput: boolean;
+  pool?: string;
+  priority: number;
+  /** One for each version of the pipeline. */
+  terms: Terms[];
+}
+
+export interface Schedule {
+  form: 'cron' | 'every';
+  everyMs: number;
+  endMs: number;
+  logicalTime: 'fire' | 'previous';
+  missed: 'latest' | 'all' | 'skip';
+  overlap: 'queue' | 'skip' | 'allow';
+}
+
+export interface Job {
+  name: string;
+  targets: string[];
+  ancestors: boolean;
+  onFailure: 'cancel' | 'finish';
+  schedule?: Schedule;
+}
+
+export interface Blueprint {
+  versions: number;
+  /** Parents come first. */
+  stages: Stage[];
+  jobs: Job[];
+  pools: Record<string, number>;
+  launch: { idleMs: number; keepOnFailureMs: number; concurrency: number };
+}
+
+export interface RunName {
+  job: string;
+  timeMs: number;
+  region: string;
+}
+
+export const START_MS = Date.parse('2027-01-04T00:00:30Z');
+export const REGIONS = ['eu', 'us'];
+export const FIXED_CLUSTER = 'j-FIXED00000001';
+export const ROLE_CLUSTER = 'j-ROLE000000001';
+export const APPLICATION = '00f1simulated001';
+export const STEP_ROLE = 'arn:aws:iam::000000000000:role/steps';
+/** A step that exits so must not be tried again. */
+export const FATAL_EXIT = 42;
+
+export const iso = (ms: number) => new Date(ms).toISOString().replace('.000', '');
+export const labelOf = ({ job, timeMs, region }: RunName) => `${job}@${iso(timeMs)}/${region}`;
+
+const SPAN_MS = { day: DAY, hour: HOUR, exact: 1 };
+
+/** Runs for which this is the same must share the stage. */
+export function workOf(stage: Stage, { job, timeMs, region }: RunName): string {
+  const span = iso(timeMs - (timeMs % SPAN_MS[stage.per])).replace(/[-:Z]/g, '');
+  return [stage.name, span, stage.usesRegion ? region : '', stage.isPrivate ? job : ''].join(':');
+}
+
+const stampOf = (stage: Stage, version: number) =>
+  [
+    `work:${version}:${stage.name}:{{ ts_nodash }}`,
+    stage.usesRegion ? '{{ params.region }}' : '',
+    `${stage.isPrivate ? '{{ params.owner }}' : ''}:end`,
+  ].join(':');
+
+export function readStamp(args: string[]) {
+  for (const arg of args.toReversed()) {
+    const [, version, work, stage] = /work:(\d):((\w+):[\w:]+):end/.exec(arg) ?? [];
+    if (work) return { version: Number(version), work, stage };
+  }
+  return undefined;
+}
+
+export const stageNamed = ({ stages }: Blueprint, name: string) =>
+  stages.find((stage) => stage.name === name) as Stage;
+export const jobNamed = ({ jobs }: Blueprint, name: string) =>
+  jobs.find((job) => job.name === name) as Job;
+
+export const parentsInAnyVersion = ({ terms }: Stage) => [
+  ...new Set(terms.flatMap(({ needs }) => needs)),
+];
+export const parentsInEveryVersion = ({ terms }: Stage) =>
+  terms[0].needs.filter((name) => terms.every(({ needs }) => needs.includes(name)));
+
+/** The stages that a job runs, parents first. */
+export function stagesOf(blueprint: Blueprint, job: Job, parents = parentsInAnyVersion): Stage[] {
+  const wanted = new Set(job.targets);
+  for (const stage of job.ancestors ? blueprint.stages.toReversed() : []) {
+    if (wanted.has(stage.name)) for (const parent of parents(stage)) wanted.add(parent);
+  }
+  return blueprint.stages.filter(({ name }) => wanted.has(name));
+}
+
+/** The logical times of a schedule's runs, from the first deploy to the schedule's end. */
+export function firesOf({ everyMs, endMs, logicalTime }: Schedule) {
+  const fires: { fireMs: number; timeMs: number }[] = [];
+  for (let at = Math.ceil(START_MS / everyMs) * everyMs; at <= endMs; at += everyMs) {
+    fires.push({ fireMs: at, timeMs: logicalTime === 'fire' ? at : at - everyMs });
+  }
+  return fires;
+}
+
+const seconds = (ms: number | undefined) => (ms === undefined ? undefined : `${ms / 1000}s`);
+
+function commandOf({ kind }: Stage, stamp: string) {
+  if (kind === 'spark') return { spark: { app: 's3://code/app.py', args: [stamp] } };
+  if (kind === 'shell') return { shell: 'work "$STAMP"', env: { STAMP: stamp } };
+  const Jar = kind === 'jar' ? 's3://code/app.jar' : 'command-runner.jar';
+  return { step: { Jar, Args: ['work', stamp] } };
+}
+
+export function clustersOf({ idleMs, keepOnFailureMs, concurrency }: Blueprint['launch']) {
+  const launched = (Name: string, scope: string) => ({
+    launch: {
+      Name,
+      ReleaseLabel: 'emr-7.9.0',
+      Applications: [{ Name: 'Spark' }],
+      StepConcurrencyLevel: concurrency,
+      Instances: { MasterInstanceType: 'm7g.xlarge', InstanceCount: 1 },
+    },
+    scope,
+    idle: seconds(idleMs),
+    keepOnFailure: seconds(keepOnFailureMs),
+  });
+  return {
+    fixed: { id: FIXED_CLUSTER },
+    role: { id: ROLE_CLUSTER, executionRoleArn: STEP_ROLE },
+    named: { name: 'named' },
+    shared: launched('shared', 'shared'),
+    own: launched('own', 'run'),
+    serverless: { serverless: { applicationId: APPLICATION, executionRoleArn: STEP_ROLE } },
+  };
+}
+
+function scheduleOf({ form, everyMs, endMs, ...policy }: Schedule) {
+  const minutes = everyMs / MINUTE;
+  const when =
+    form === 'cron'
+      ? { cron: `*/${minutes} * * * *` }
+      : { every: `${minutes}m`, start: '2027-01-01T00:00:00Z' };
+  return { ...when, end: iso(endMs), ...policy };
+}
+
+/** One version of the pipeline, as a user would write it. */
+export function pipelineOf(blueprint: Blueprint, version: number): unknown {
+  const used = new Set<string>(blueprint.stages.map(({ terms }) => terms[version].cluster));
+  const stages = blueprint.stages.map((stage) => {
+    const { cluster, attempts, backoffMs, timeoutMs, needs } = stage.terms[version];
+    const { per, pool, priority } = stage;
+    const settings = { cluster, attempts, needs, per, pool, priority, abortOn: [FATAL_EXIT] };
+    const times = { backoff: seconds(backoffMs), timeout: seconds(timeoutMs) };
+    const output = stage.keepsOutput ? 'cluster' : undefined;
+    const command = commandOf(stage, stampOf(stage, version));
+    return [stage.name, { ...command, ...settings, ...times, output }];
+  });
+  const jobs = blueprint.jobs.map(({ name, schedule, ...job }) => [
+    name,
+    { ...job, params: { owner: name }, schedule: schedule && scheduleOf(schedule) },
+  ]);
+  const clusters = Object.entries(clustersOf(blueprint.launch)).filter(([name]) => used.has(name));
+  return JSON.parse(
+    JSON.stringify({
+      clusters: Object.fromEntries(clusters),
+      pools: blueprint.pools,
+      params: { region: REGIONS[0], owner: 'nobody' },
+      stages: Object.fromEntries(stages),
+      jobs: Object.fromEntries(jobs),
+    }),
+  );
+}

@@ -1,0 +1,40 @@
+/**
+ * The checker. Each check restates a promise in terms of what the outside world saw, and yields a
+ * sentence for each breach. None imports Stepwell's rules.
+ */
+import type { History } from '../history.ts';
+import * as aborts from './aborts.ts';
+import * as copies from './copies.ts';
+import * as green from './green.ts';
+import * as leaks from './leaks.ts';
+import * as neighbour from './neighbour.ts';
+import * as pools from './pools.ts';
+import * as retries from './retries.ts';
+import * as schedules from './schedules.ts';
+import * as watchers from './watchers.ts';
+
+export const PROMISES = {
+  'Green is true': green,
+  'Never two copies': copies,
+  'Add and wait retry as one': retries,
+  'Abort is final and exact': aborts,
+  'Nothing leaks': leaks,
+  'Watchers cannot hurt': watchers,
+  'A good neighbour': neighbour,
+  'Each fire time starts one run': schedules,
+  'Pools hold': pools,
+} satisfies Record<string, Record<string, (history: History) => Iterable<string>>>;
+
+export interface Violation {
+  promise: keyof typeof PROMISES;
+  check: string;
+  message: string;
+}
+
+export function check(history: History): Violation[] {
+  return Object.entries(PROMISES).flatMap(([promise, checks]) =>
+    Object.entries(checks).flatMap(([name, run]) =>
+      [...run(history)].map((message) => ({ promise, check: name, message }) as Violation),
+    ),
+  );
+}

@@ -1,0 +1,99 @@
+import { MINUTE } from '../../support/world.ts';
+import type { History } from '../history.ts';
+import { PROBE } from '../random-pipeline.ts';
+import * as say from './wording.ts';
+
+/** Enough for a step that ignores a cancel, and for a clean-up behind it. */
+const STOPPING_MS = 20 * MINUTE;
+/** Enough for a few ticks, one of which finds the stopped execution. */
+const NOTICE_MS = 10 * MINUTE;
+
+export function* everyRunEnds({ epochs }: History) {
+  for (const epoch of epochs.filter(({ end }) => !end)) yield `${say.run(epoch)} never ended`;
+}
+
+export function* nothingIsLeft({ leftovers, steps }: History) {
+  if (leftovers.length > 0) yield `At the end, ${leftovers.slice(0, 6).join('; ')}`;
+  for (const step of steps.filter(
+    ({ endedAt, quietAt }) => endedAt < quietAt && quietAt === Infinity,
+  )) {
+    yield `The application of ${say.step(step)} still runs on ${step.task.host}`;
+  }
+}
+
+/** Work lives only while a run that needs it does: a run ends once what was stopped for it has. */
+export function* workHasALiveRun({ steps, epochs }: History) {
+  for (const step of steps.filter(({ quietAt }) => quietAt < Infinity)) {
+    const owners = epochs
+      .filter(({ works }) => works.has(step.work))
+      .sort((a, b) => a.startedAt - b.startedAt);
+    let covered = step.createdAt;
+    let last = '';
+    for (const epoch of owners) {
+      if (epoch.startedAt <= covered + 1 && epoch.endedAt > covered)
+        [covered, last] = [epoch.endedAt, say.run(epoch)];
+    }
+    if (covered < step.quietAt) {
+      yield last
+        ? `${say.step(step)} was live until ${say.clock(step.quietAt)}, though its last run, ${last}, ended at ${say.clock(covered)}`
+        : `${say.step(step)} was added at ${say.clock(covered)}, when no run needed it`;
+    }
+  }
+}
+
+export function* cancelTakesHold(history: History) {
+  for (const { run, at, settledAt } of history.requested('cancel')) {
+    if (settledAt === undefined) continue;
+    // A start that was decided earlier may have been stored only after the cancel.
+    const margin = history.fair ? 1000 : 6 * MINUTE;
+    const deaf = history.epochs.find(
+      ({ label, startedAt, stoppingAt }) =>
+        label === run && startedAt < at - margin && stoppingAt > settledAt,
+    );
+    if (deaf) yield `${say.run(deaf)} went on after it was cancelled at ${say.clock(at)}`;
+  }
+}
+
+/** With no execution left to follow it, a run is cancelled. */
+export function* stopButtonTakesHold(history: History) {
+  for (const epoch of history.epochs.filter(({ startedAt }) => startedAt < Infinity)) {
+    const starts = history.requested('start').filter(({ run }) => run === epoch.label);
+    const followers = history.jobExecutions.filter(
+      ({ identity, input }) =>
+        JSON.parse(input).run === epoch.id ||
+        starts.some(({ execution }) => execution === identity.name),
+    );
+    const aloneAt = Math.max(
+      history.calmAt,
+      epoch.startedAt,
+      ...followers.map(({ stoppedAt }) => stoppedAt ?? Infinity),
+    );
+    if (epoch.stoppingAt > aloneAt + NOTICE_MS) yield `${say.run(epoch)} went on with no execution`;
+  }
+}
+
+export function* stoppedStepsEnd({ steps, epochs, calmAt }: History) {
+  for (const step of steps.filter(({ isCleanup }) => !isCleanup)) {
+    const owners = epochs.filter(
+      ({ works, startedAt }) => works.has(step.work) && startedAt < step.endedAt,
+    );
+    const unwantedAt = Math.max(...owners.map(({ stoppingAt }) => stoppingAt));
+    const overdueAt = (step.task.startedAt ?? Infinity) + (step.terms.timeoutMs ?? Infinity);
+    if (
+      step.endedAt >
+      Math.max(calmAt, step.createdAt, Math.min(unwantedAt, overdueAt)) + STOPPING_MS
+    ) {
+      yield `${say.step(step)} ran on until ${say.clock(step.endedAt)}, ${unwantedAt < overdueAt ? 'though no run needed it' : 'past its timeout'}`;
+    }
+  }
+}
+
+/** Once all has ended, a last job takes every slot of the pool at once. */
+export function* noSlotIsLost({ steps, epochs, blueprint }: History) {
+  if (!epochs.some(({ job }) => job === PROBE)) return;
+  const probes = steps.filter(({ stage }) => stage.name.startsWith(PROBE));
+  const firstEnd = Math.min(...probes.map(({ endedAt }) => endedAt));
+  const free = probes.filter(({ createdAt }) => createdAt < firstEnd).length;
+  const [size] = Object.values(blueprint.pools);
+  if (free < size) yield `Only ${free} of the pool's ${size} slots were free at the end`;
+}

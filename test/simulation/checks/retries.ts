@@ -1,0 +1,95 @@
+import { parentsInAnyVersion, stageNamed } from '../blueprint.ts';
+import { groupBy, type History, type StageEvent, type Step } from '../history.ts';
+import * as say from './wording.ts';
+
+const ran = ({ task }: Step) => task.startedAt !== undefined;
+const stepsBehind = (history: History, { work, generation }: StageEvent) =>
+  history.stepsOf(work).filter((step) => step.generation === generation);
+
+const diedWithCluster = ({ clusterEnds }: History, { task, endedAt }: Step) =>
+  (clusterEnds.get(task.host) ?? Infinity) <= endedAt;
+
+const readsCluster = ({ blueprint }: History, name: string) =>
+  parentsInAnyVersion(stageNamed(blueprint, name)).some(
+    (parent) => stageNamed(blueprint, parent).keepsOutput,
+  );
+
+/** What, in the world, could rightly have made this stage run abort. */
+function hasGrounds(history: History, abort: StageEvent): boolean {
+  const steps = stepsBehind(history, abort);
+  const last = steps.at(-1);
+  const tried = steps.filter(ran);
+  if (last && tried.length >= last.terms.attempts) return true;
+  if (last?.deed?.fate === 'fatal' && last.task.state === 'FAILED') return true;
+  if (history.requested('cancelStep').some(({ step }) => step === last?.id)) return true;
+
+  const stops = history.requested('stopStage').filter(({ at }) => at <= abort.at);
+  if (
+    stops.some(
+      ({ execution }) =>
+        execution.startsWith(`${abort.stage}-`) && (!last || execution.includes(last.key)),
+    )
+  ) {
+    return true;
+  }
+
+  const gone = history.clusters.filter(
+    ({ id }) => (history.clusterEnds.get(id) ?? Infinity) <= abort.at,
+  );
+  const homes: string[] = stageNamed(history.blueprint, abort.stage).terms.map(
+    ({ cluster }) => cluster,
+  );
+  const isHopeless = gone.some(({ id, name, launch, reason }) =>
+    launch
+      ? homes.includes(name.split(' ')[0]) &&
+        ['VALIDATION_ERROR', 'BOOTSTRAP_FAILURE'].includes(reason?.code ?? '')
+      : homes.some((home) => id.startsWith(`j-${home.toUpperCase()}`)),
+  );
+  const losses = steps.filter(({ deed }) => deed?.fate === 'inputMissing').length + gone.length;
+  const falseStarts = steps.filter((step) => !ran(step) && diedWithCluster(history, step));
+  return (
+    isHopeless || (readsCluster(history, abort.stage) && losses >= 4) || falseStarts.length >= 4
+  );
+}
+
+/** A throttle, a lost reply or a dead Lambda fails nothing, and a failed step is added again. */
+export function* abortHasGrounds(history: History) {
+  for (const abort of history.stageEvents.filter(({ state }) => state === 'aborted')) {
+    if (!hasGrounds(history, abort)) {
+      yield `${abort.work} aborted at ${say.clock(abort.at)} with attempts to spare: ${abort.reason}`;
+    }
+  }
+}
+
+/** Nor does one use an attempt. */
+export function* attemptsAreStepsThatRan(history: History) {
+  for (const end of history.stageEvents.filter(({ state }) =>
+    ['aborted', 'succeeded'].includes(state),
+  )) {
+    const tried = stepsBehind(history, end).filter(ran).length;
+    const spared = readsCluster(history, end.stage);
+    if (end.attempts > tried || (end.attempts < tried && !spared)) {
+      yield `${end.work} ${end.state} after ${end.attempts} attempts, and ${tried} of its steps ran`;
+    }
+  }
+}
+
+export function* retriesKeepToTheirTerms(history: History) {
+  const work = history.steps.filter(({ isCleanup }) => !isCleanup);
+  for (const steps of groupBy(work, (step) => `${step.work} ${step.generation}`).values()) {
+    if (steps[0].generation === undefined) {
+      yield `${say.step(steps[0])} was added, and never announced as an attempt`;
+    }
+    if (readsCluster(history, steps[0].stage.name)) continue;
+    let failures = 0;
+    for (const [position, next] of steps.slice(1).entries()) {
+      const step = steps[position];
+      if (!ran(step) || step.completed) continue;
+      const waitMs = step.terms.backoffMs * 2 ** failures++;
+      if (failures >= step.terms.attempts) yield `${say.step(next)} is one attempt too many`;
+      // EMR's events tell the time to the second.
+      if (next.createdAt < step.endedAt + waitMs - 1000)
+        yield `${say.step(next)} cut its backoff short`;
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { SECOND } from '../../support/world.ts';
+import type { History } from '../history.ts';
+import * as say from './wording.ts';
+
+/** Logs get 30 s, and a busy API budget may add a few turns. */
+const HAND_OFF_MS = 60 * SECOND;
+
+/** With nothing wrong but the bus, the logs or another job's schedule, a run ends with its work. */
+export function* runsAreNotDelayed(history: History) {
+  if (!history.fair) return;
+  for (const epoch of history.epochs.filter(({ end }) =>
+    ['succeeded', 'failed'].includes(end?.state ?? ''),
+  )) {
+    const ends = history.steps
+      .filter(({ work, endedAt }) => epoch.works.has(work) && endedAt <= epoch.endedAt)
+      .map(({ endedAt }) => endedAt);
+    const doneAt = Math.max(epoch.startedAt, ...ends);
+    if (epoch.endedAt > doneAt + HAND_OFF_MS) {
+      yield `${say.run(epoch)} had nothing left to wait for at ${say.clock(doneAt)}, and ended at ${say.clock(epoch.endedAt)}`;
+    }
+  }
+}
+
+export function* executionsAreNotDelayed(history: History) {
+  if (!history.fair) return;
+  for (const { status, output, stoppedAt = 0, identity } of history.jobExecutions) {
+    const id = status === 'SUCCEEDED' && JSON.parse(output ?? '{}').run;
+    const epoch = history.epochs.findLast((it) => it.id === id && it.endedAt <= stoppedAt);
+    if (epoch && stoppedAt > epoch.endedAt + 10 * SECOND) {
+      yield `${identity.name} heard at ${say.clock(stoppedAt)} of an end at ${say.clock(epoch.endedAt)}`;
+    }
+  }
+}
+
+/** The bus and the logs stay broken until the runs have ended, so a run that waits for them shows. */
+export function* runsDoNotWaitForWatchers({ epochs, mendedAt }: History) {
+  for (const epoch of epochs.filter(
+    ({ startedAt, endedAt }) => startedAt < mendedAt && mendedAt < endedAt && endedAt < Infinity,
+  )) {
+    yield `${say.run(epoch)} ended only once the watchers were mended`;
+  }
+}

@@ -1,0 +1,6 @@
+import type { Epoch, Step } from '../history.ts';
+
+export const clock = (ms: number) =>
+  Number.isFinite(ms) ? new Date(ms).toISOString().slice(11, 23) : 'never';
+export const step = ({ id, work }: Step) => `${id} (${work})`;
+export const run = ({ id, number }: Epoch) => `${id} #${number}`;

@@ -1,0 +1,99 @@
+/** One seed's story, a line for each thing that happened. */
+import { MACHINE_ARNS } from '../../local/states/index.ts';
+import type { PortCall } from '../support/lambdas.ts';
+import type { World } from '../support/world.ts';
+import { pipelineOf } from './blueprint.ts';
+import { clock } from './checks/wording.ts';
+import type { History } from './history.ts';
+import type { Onlooker } from './simulate.ts';
+
+const json = (value: unknown) =>
+  JSON.stringify(value, (name, part) => (name === 'HadoopJarStep' ? undefined : part)) ?? '';
+
+/** A stored record is JSON inside JSON. */
+const brief = (value: unknown, length: number) =>
+  json(value).replaceAll('\\"', '"').slice(0, length);
+
+const nameOf = ({ fn, invocation, service, operation }: PortCall) =>
+  `${fn}#${invocation.id} ${service}.${operation}`;
+
+function* ledgerOf(history: History, world: World): Iterable<[number | undefined, string]> {
+  for (const { at, ...request } of history.requests) yield [at, `ASK     ${json(request)}`];
+  for (const { version, key, deployment, at, type, ...change } of history.events) {
+    yield [
+      Date.parse(at),
+      `EVENT   ${brief({ ...change, totals: undefined, params: undefined }, 400)}`,
+    ];
+  }
+  for (const { task, work, deed, marker, isCleanup, quietAt, endedAt } of history.steps) {
+    const name = `STEP    ${task.id} ${isCleanup ? 'clean-up of ' : ''}${work} ${marker}`;
+    yield [task.createdAt, `${name} added to ${task.host}`];
+    yield [task.startedAt, `${name} starts ${json(deed?.act)}`];
+    yield [
+      task.endedAt,
+      `${name} is ${task.state}${quietAt > endedAt ? `; its application lives until ${clock(quietAt)}` : ''}`,
+    ];
+  }
+  for (const { id, name, launch, createdAt, reason } of history.clusters) {
+    yield [createdAt, `CLUSTER ${id} ${name} ${launch ? 'launched' : 'exists'}`];
+    yield [history.clusterEnds.get(id), `CLUSTER ${id} terminates: ${reason?.code}`];
+  }
+  for (const {
+    identity,
+    startedAt,
+    stoppedAt,
+    status,
+    error,
+    cause,
+  } of world.states.executions.values()) {
+    const name = `${identity.machineArn === MACHINE_ARNS.jobMachineArn ? 'JOB    ' : 'STAGE  '} ${identity.name}`;
+    yield [startedAt, `${name} starts`];
+    yield [stoppedAt, `${name} is ${status} ${error ?? ''} ${cause ?? ''}`];
+  }
+}
+
+/** With `calls`, it also shows each invocation and each call that a Lambda makes. */
+export function tracer(print: (line: string) => void, calls: boolean): Onlooker {
+  const lines: [number, string][] = [];
+  let now = () => 0;
+  const note = (text: string) => lines.push([now(), text]);
+  return {
+    before(world) {
+      now = world.clock.now;
+      const { log } = world.ports;
+      world.ports.log = (entry) => {
+        if (!entry._aws) note(`log     ${brief(entry, 300)}`);
+        log(entry);
+      };
+      if (!calls) return;
+      world.intercept((call, proceed) => {
+        const { invocation, service, operation, input } = call;
+        if (invocation.calls === 1)
+          note(`invoke  ${call.fn}#${invocation.id} ${brief(invocation.event, 400)}`);
+        const asked = `call    ${nameOf(call)} ${brief(input, 3000)} (sent ${clock(now())})`;
+        const isRead = service === 'table' && !['swap', 'due'].includes(operation);
+        const reply = proceed();
+        // Returned as it is: a longer chain of promises would change the order of events.
+        reply.then(
+          (value) => note(isRead ? asked : `${asked} -> ${brief(value, 400)}`),
+          (error) => note(`${asked} -> ${error.name}`),
+        );
+        return reply;
+      });
+    },
+    onFault(kind, call) {
+      if (call || calls)
+        note(`FAULT   ${kind}${call ? `: ${nameOf(call)} ${brief(call.input, 90)}` : ''}`);
+    },
+    after(history, weather, world) {
+      for (let version = 0; version < history.blueprint.versions; version++) {
+        print(`pipeline ${version}: ${json(pipelineOf(history.blueprint, version))}`);
+      }
+      print(`weather: ${json(weather)}`);
+      for (const [at, text] of ledgerOf(history, world))
+        if (at !== undefined) lines.push([at, text]);
+      for (const [at, text] of lines.sort((a, b) => a[0] - b[0])) print(`${clock(at)} ${text}`);
+      for (const item of world.table.indexed()) print(`left in the table: ${brief(item, 3000)}`);
+    },
+  };
+}
