@@ -16,6 +16,7 @@ export const overSocket = (socketPath: string) => ({
     sign: async <T extends { headers: object }>(request: T) =>
       Object.assign(request, { headers: { ...request.headers, ...UNSIGNED } }),
   },
+  cacheMiddleware: true,
   defaultsMode: 'standard' as const,
   retryMode: 'standard',
   useFipsEndpoint: false,

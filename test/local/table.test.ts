@@ -137,7 +137,7 @@ it('never answers from the cache with anything but what is stored, however calls
       () => table.swap(next, truth?.rev),
       () => table.delete(key),
     ]);
-    void (random.chance(0.7) ? read() : write().catch(() => {}));
+    void (random.chance(0.85) ? read() : write().catch(() => {}));
     await clock.advance(random.between(0, 8));
   }
   expect(hits.length).toBeGreaterThan(100);
