@@ -32,8 +32,8 @@ worker() {
 sentry() {
   local runner=$PPID
   kill -0 $runner || runner=$$
-  while kill -0 "$1"; do
-    { kill -0 $$ && kill -0 $runner; } || : >"$attempt/stop"
+  while is_alive "$1"; do
+    { kill -0 $$ && is_alive $runner; } || : >"$attempt/stop"
     is_stopped && kill "$1"
     touch "$stage" ${awake:+/emr/metricscollector/isbusy}
     sleep 1
@@ -83,7 +83,7 @@ main() {
   else
     say 'this attempt was added twice: waiting for the result of the first'
     [[ -s $attempt/worker ]] || sleep 2
-    while [[ ! -s $attempt/exit ]] && kill -0 "$(<"$attempt/worker")"; do sleep 0.2; done 2>/dev/null
+    while [[ ! -s $attempt/exit ]] && is_alive "$(<"$attempt/worker")"; do sleep 0.2; done 2>/dev/null
   fi
 
   # Running the command again could do its work twice. That is for the next attempt to decide.

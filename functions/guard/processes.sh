@@ -3,6 +3,9 @@
 
 pause() { sleep 0.05; }
 
+# A process that has ended still takes signals until someone collects it.
+is_alive() { kill -0 "$1" && [[ $(cat "/proc/$1/stat") != *') Z'* ]]; } 2>/dev/null
+
 # bounded SECONDS COMMAND...
 bounded() {
   local ticks=$(($1 * 20)) pid
@@ -31,7 +34,8 @@ is_quiet() { [[ ! $(processes "$1") && ! $(processes "$1") ]]; }
 # shellcheck disable=SC2046
 stop_processes() {
   local until=$((SECONDS + 10))
-  kill -TERM -- ${child:+-$child} $(processes "$1")
+  # Those that cleared their environment are reached through their group.
+  kill -TERM -- ${child:+-$child} $(processes "$1" | sed 's/.*/& -&/')
   until is_quiet "$1"; do
     ((SECONDS < until)) || return
     ((SECONDS < until - 5)) || kill -9 $(processes "$1")

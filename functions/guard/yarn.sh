@@ -37,7 +37,7 @@ applications() {
   local reply id state final
   live='' failed=''
   [[ $managers ]] || return 0
-  if reply=$(rest "?applicationTags=$1") && [[ $reply == *'"apps"'* ]]; then
+  if reply=$(rest "?applicationTags=$1") && [[ $reply =~ \"apps\":\ ?[{n] ]]; then
     reply=$(grep -oE '"(id|state|finalStatus)" *: *"[^"]*' <<<"$reply" |
       awk -F'"' '{ v[$2] = $4 } ++n % 3 == 0 { print v["id"], v["state"], v["finalStatus"] }')
   else

@@ -25,6 +25,8 @@ export function prepareNode(options: {
     env: (callerEnv) => ({
       ...callerEnv,
       PATH: [bin, callerEnv.PATH].filter(Boolean).join(delimiter),
+      // At a lower level, bash may take itself for a remote login, and read ~/.bashrc.
+      SHLVL: '2',
       STEPWELL_HOME: resolve(options.dir),
       STEPWELL_BUCKET: options.bucket,
       STEPWELL_BUCKET_DIR: resolve(options.bucketDir),
