@@ -1,4 +1,4 @@
-import { DateTime, Duration } from 'luxon';
+import { DateTime, Duration, Info } from 'luxon';
 import type { Per } from './plan.ts';
 import { Refusal } from './refusal.ts';
 import { instantOf, wallTime } from './wall-clock.ts';
@@ -17,18 +17,31 @@ const DATE = /^(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d))/;
 const CLOCK = /^(?:T|_| +)(\d\d?)(?::?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?)? *(AM|PM)? */;
 const OFFSET = /^(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?)$/;
 
+const NAMED_DATE = /^(?:(\d\d?)[ -]([A-Z]{3,9})|([A-Z]{3,9}) (\d\d?)),?[ -](\d{4}),?/;
+
+/** In ASCII capitals, with `31 Jan 2027` and `January 31, 2027` turned year first. */
+function tidy(text: string): string {
+  const typed = text.normalize('NFKC').trim().toUpperCase();
+  return typed.replace(NAMED_DATE, (whole, day, month, monthFirst, dayAfter, year) => {
+    const index = Info.months().findIndex((name) =>
+      name.toUpperCase().startsWith(month ?? monthFirst),
+    );
+    return index === -1 ? whole : `${year}-${index + 1}-${day ?? dayAfter}`;
+  });
+}
+
 /** Whether the text names a whole day, such as `2027-01-31`. */
 export function isBareDate(text: string): boolean {
-  const typed = text.normalize('NFKC').trim();
+  const typed = tidy(text);
   return DATE.exec(typed)?.[0] === typed;
 }
 
 /**
- * Reads a year-first date with an optional time and offset, to the second. Without an offset it is
+ * Reads an unambiguous date with an optional time and offset, to the second. Without an offset it is
  * in `zone`. Throws a Refusal.
  */
 export function parseTime(text: string, zone: string): number {
-  const typed = text.normalize('NFKC').trim().toUpperCase();
+  const typed = tidy(text);
   const date = DATE.exec(typed);
   const afterDate = typed.slice(date?.[0].length);
   const clock = CLOCK.exec(afterDate);

@@ -71,6 +71,13 @@ export class Draft {
     return name;
   }
 
+  /** Setting one that no stage reads would seem to work and do nothing. */
+  dropUnusedParams(): void {
+    const text = JSON.stringify([...this.stages.values()]);
+    const used = new Set(Array.from(text.matchAll(/\{\{ params\.(\S+) \}\}/g), ([, name]) => name));
+    for (const name of this.params.keys()) if (!used.has(name)) this.params.delete(name);
+  }
+
   /** Declares a parameter that a run must be given, and gives its template. */
   require(wanted: string): string {
     const name =

@@ -87,7 +87,7 @@ export function convertStep(step: unknown, at: At, isLast: boolean, draft: Draft
   const jarStep = nested ?? step;
   const inJar: At = (...keys) => (nested ? at('HadoopJarStep', ...keys) : at(...keys));
   const type = String(jarStep.Type ?? 'custom_jar');
-  const command = COMMANDS.get(type.toLowerCase());
+  const command = COMMANDS.get(type.trim().toLowerCase());
   if (!command)
     return draft.placeholder(inJar('Type'), `The Type ${quote(type)} has no equivalent.`);
 

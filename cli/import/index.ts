@@ -46,6 +46,7 @@ export async function importPipeline(
   else importEmrSteps(path, draft);
   if (cluster) draft.cluster = cluster.startsWith('j-') ? { id: cluster } : { name: cluster };
 
+  draft.dropUnusedParams();
   const yaml = writePipeline(draft, path);
   const checked = loadPipelineText(yaml, 'stepwell.yaml', fs);
   for (const { path: where, message } of 'problems' in checked ? checked.problems : []) {

@@ -52,18 +52,22 @@ export class ShellVariables {
   /** A script, or undefined where its quoting is too intricate to be sure of. */
   script(text: string): string | undefined {
     const pieces = split(text);
-    if (pieces.length > 1 && /<<|`|\$\(|\$'|(^|\s)#/.test(text)) return undefined;
-    let open = '';
+    if (pieces.length > 1 && /<<|\$\(\(|\$'|\bcase\b|(^|\s)#/.test(text)) return undefined;
+    /** The signs that will close the quotes and substitutions that are open. */
+    const closers: string[] = [];
     const written = pieces.map((piece, index) => {
       if (index % 2) {
         const variable = `\${${this.#nameOf(piece)}}`;
-        return open === '"' ? variable : `${open}"${variable}"${open}`;
+        if (closers.at(-1) === '"') return variable;
+        return closers.at(-1) === "'" ? `'"${variable}"'` : `"${variable}"`;
       }
       for (let at = 0; at < piece.length; at++) {
-        const sign = piece[at];
-        if (sign === '\\' && open !== "'") at++;
-        else if (sign === open) open = '';
-        else if (!open && (sign === '"' || sign === "'")) open = sign;
+        const [sign = '', inside] = [piece[at], closers.at(-1)];
+        if (sign === inside) closers.pop();
+        else if (inside === "'") continue;
+        else if (sign === '\\') at++;
+        else if (sign === '(' && (inside !== '"' || piece[at - 1] === '$')) closers.push(')');
+        else if (sign === '`' || (inside !== '"' && `"'`.includes(sign))) closers.push(sign);
       }
       return piece;
     });

@@ -57,7 +57,7 @@ export function compileCluster(
 
   if (launch) {
     const { scope = 'shared', idle = 0, keepOnFailure = 0 } = given;
-    const input = checkLaunch(launch, Math.max(idle, keepOnFailure), [...path, 'launch'], report);
+    const input = checkLaunch(launch, [...path, 'launch'], report);
     return { name, kind: 'launch', input, scope, idleMs: idle, keepOnFailureMs: keepOnFailure };
   }
   if (serverless) {

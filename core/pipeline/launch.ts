@@ -63,7 +63,6 @@ const itemsOf = (value: unknown) => (Array.isArray(value) ? value.map(fieldsOf) 
 /** Gives the request with each value in the type that the SDK sends. */
 export function checkLaunch(
   written: Record<string, unknown>,
-  heldMs: number,
   path: Path,
   report: Report,
 ): Record<string, unknown> {
@@ -116,11 +115,10 @@ export function checkLaunch(
   const concurrency = Number(input.StepConcurrencyLevel ?? 1);
   if (concurrency < 1 || concurrency > 256) refuse(['StepConcurrencyLevel'], 'Give from 1 to 256.');
   const idleSeconds = fieldsOf(input.AutoTerminationPolicy).IdleTimeout;
-  const leastSeconds = Math.max(60, Math.ceil(heldMs / 1000));
-  if (typeof idleSeconds === 'number' && (idleSeconds < leastSeconds || idleSeconds > 604_800)) {
+  if (typeof idleSeconds === 'number' && (idleSeconds < 60 || idleSeconds > 604_800)) {
     refuse(
       ['AutoTerminationPolicy', 'IdleTimeout'],
-      `Give from ${leastSeconds} to 604800 seconds, to outlast "idle" and "keepOnFailure". Or remove it, and Stepwell sets one.`,
+      'Give from 60 to 604800 seconds, or remove it.',
     );
   }
   for (const [index, { Key }] of itemsOf(input.Tags).entries()) {

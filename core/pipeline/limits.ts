@@ -14,6 +14,8 @@ export const LIMITS = {
   params: 200,
   nameLength: 128,
   attempts: 1000,
+  /** A pool's holders live in one item of the table. */
+  poolSize: 1000,
   /** Of one stage's files. A zip may hold as many. */
   bundleFiles: 20_000,
   bundleBytes: 1024 * MIB,

@@ -4,6 +4,7 @@ import { Refusal } from '../refusal.ts';
 import { patternOf } from '../schedule/cron.ts';
 import { nextFire } from '../schedule/times.ts';
 import { type Amounts, endOfDay, isBareDate, parseTime } from '../time.ts';
+import { wallTime } from '../wall-clock.ts';
 import { nearest, quote } from '../wording.ts';
 import type { Path } from './problems.ts';
 import type { Report } from './report.ts';
@@ -117,6 +118,13 @@ export function compileSchedule(
     const period = report.attempt([...path, 'every'], () => periodOf(every));
     if (period && startMs !== undefined)
       schedule = { ...common, kind: 'every', startMs, ...period };
+    if (start && startMs !== undefined && (period?.unit === 'days' || period?.unit === 'months')) {
+      // Every later fire time would keep the hour that the start was moved to.
+      const written = parseTime(start, 'UTC');
+      if (written !== startMs && written !== wallTime(startMs, timezone)) {
+        report.add([...path, 'start'], 'The clocks skip this time. Start on another day.');
+      }
+    }
     if (!start && !report.hasUnreadable(path)) {
       report.add(
         path,

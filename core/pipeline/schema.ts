@@ -196,7 +196,10 @@ export const pipelineSchema = object({
   timezone: may(parsed(readZone), 'The zone of templates, and of times without an offset.', 'UTC'),
   assets: may(word, 'An `s3://bucket/prefix` for uploads and evidence with `--local --emr`.'),
   clusters: may(mapOf(cluster), 'Where stages run, by name. Optional with `--local`.'),
-  pools: may(mapOf(wholeNumber(1, 10_000)), 'By name, how many stages may be live in all runs.'),
+  pools: may(
+    mapOf(wholeNumber(1, LIMITS.poolSize)),
+    'By name, how many stages may be live in all runs.',
+  ),
   defaults: may(
     object({ ...stageSettings, onFailure }).meta({ id: 'defaults' }),
     'Settings for the stages and jobs that do not give their own. `env` is merged.',

@@ -36,11 +36,12 @@ const QUOTE_TEMPLATE = 'Put a value that holds a template in quotes: "{{ ds }}".
 const HINTS: [RegExp, string][] = [
   [/^ *\t/, 'Indent with spaces, not tabs.'],
   [/^(<{7}|={7}|>{7})/, 'Resolve the merge conflict.'],
+  [/^```/, 'Remove the ``` lines.'],
+  [/[\u00A0\u3000：]/, 'Replace the no-break space, wide space or wide colon with a plain one.'],
   [/[“”‘’]/, 'Use straight quotes.'],
   [/: +[@*]/, 'Put a value that starts with @ or * in quotes.'],
-  [/\{\{/, QUOTE_TEMPLATE],
-  [/: .*: /, 'Put a value that holds ": " in quotes, or under "|".'],
-  [/^/, 'Check the indentation, quotes and brackets here and on the line before.'],
+  [/^[^"']*\{\{/, QUOTE_TEMPLATE],
+  [/: [^{"']*: /, 'Put a value that holds ": " in quotes, or under "|".'],
 ];
 
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
@@ -225,8 +226,10 @@ export function readYaml(source: string): YamlDocument {
   } catch (error) {
     if (error instanceof YAMLException) {
       const line = lineAt(Math.min(error.mark?.position ?? 0, text.trimEnd().length));
-      const shown = text.split('\n', line).at(-1)?.slice(0, 500) ?? '';
-      const hint = HINTS.find(([sign]) => sign.test(shown))?.[1];
+      // The parser often stops one line after the slip.
+      const suspects = text.split('\n', line).slice(-2).reverse();
+      const [hint = 'Check the indentation, quotes and brackets here and on the line before.'] =
+        suspects.flatMap((one) => HINTS.find(([sign]) => sign.test(one.slice(0, 500)))?.[1] ?? []);
       problems.push({ line, message: `This is not valid YAML: ${error.reason}. ${hint}` });
     } else if (!(error instanceof Unreadable)) throw error;
   }

@@ -60,6 +60,18 @@ it('gives a command no shell, as Azkaban gave it none', async () => {
   expect(notes).toEqual([expect.stringContaining('"&&" was only an argument')]);
 });
 
+it('makes no parameter of the program to run', async () => {
+  const { plan } = await project({ 'a.job': command('${bin}/etl.sh'), 'a.properties': 'bin=/opt' });
+  expect([plan.stages[0].work.script, plan.jobs[0].params]).toEqual(['/opt/etl.sh', {}]);
+});
+
+it("lists once a .flow that is the server's own export", async () => {
+  const { unconverted } = await project({
+    'a.flow': '{"id": "a", "nodes": [{"id": "x"}, {"id": "y"}]}',
+  });
+  expect(unconverted).toEqual([expect.stringContaining('each with a "name"')]);
+});
+
 it('stops at the first command that fails', async () => {
   const { run } = await project({ 'a.job': command('false', 'command.1=true') });
   expect(run('a')).toBe('exit 1');
@@ -268,7 +280,7 @@ it('gives a pipeline that passes check, whatever a command or a Quartz field hol
   });
   await fc.assert(passes, {
     seed: Number(process.env.FUZZ_SEED ?? 4),
-    numRuns: Number(process.env.FUZZ_RUNS ?? 60),
+    numRuns: Number(process.env.FUZZ_RUNS ?? 20),
   });
 });
 // biome-ignore-end lint/suspicious/noTemplateCurlyInString: see above

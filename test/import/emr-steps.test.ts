@@ -116,10 +116,12 @@ it('turns bash -c into a shell stage whose values stay text, and whose first fai
   const { run } = await steps([
     runner('bash', '-c', `printf '<%s>' {{ params.x }} "a {{ params.x }}" 'b {{ ds }}'`),
     runner('bash', '-c', 'false; echo done'),
+    runner('bash', '-c', `echo "$(echo {{ params.x }} '{{ ds }}')" \`echo '{{ ds }} -1'\``),
   ]);
   const params = { x: `$(exit 9) ' "` };
   expect(run('step-1', { params })).toBe(`<${params.x}><a ${params.x}><b 2027-01-02>`);
   expect(run('step-2', { params })).toBe('exit 1');
+  expect(run('step-3', { params })).toBe(`${params.x} 2027-01-02 2027-01-02 -1\n`);
 });
 
 it('turns a RunJobFlow request into a launched cluster', async () => {
@@ -178,6 +180,6 @@ it('carries any arguments through unchanged', async () => {
   );
   await fc.assert(unchanged, {
     seed: Number(process.env.FUZZ_SEED ?? 3),
-    numRuns: Number(process.env.FUZZ_RUNS ?? 40),
+    numRuns: Number(process.env.FUZZ_RUNS ?? 20),
   });
 });

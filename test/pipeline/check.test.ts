@@ -253,7 +253,7 @@ describe('clusters', () => {
     [launch('', 'TerminationProtected: true'), 'could never terminate'],
     [launch('', 'InstanceFleets: []'), 'exactly one of'],
     [launch('Tags: [{ Key: "stepwell:owner", Value: x }]'), 'by this tag'],
-    [launch('AutoTerminationPolicy: { IdleTimeout: 60 }', '', 'keepOnFailure: 1h'), 'from 3600'],
+    [launch('AutoTerminationPolicy: { IdleTimeout: 5 }'), 'from 60'],
     [
       launch('Configurations: [{ Properties: { spark.yarn.submit.waitAppCompletion: false } }]'),
       'green before',

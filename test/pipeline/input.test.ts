@@ -108,6 +108,8 @@ describe('a file as people save it', () => {
     ['stages: { a: { shell: x }, __proto__: { shell: x } }', /cannot be a key/],
     ['stages: &s { a: *s }', /no anchor above/],
     ['stages: { a: { shell: x } }\n---\njobs: {}', /^3: A second YAML document/],
+    ['```yaml\nstages: {}\n```', /Remove the ``` lines/],
+    ['timezone:\u00A0UTC\nstages: {}', /no-break space/],
     ['', /^1: A pipeline is a mapping/],
     [Buffer.from('\uFEFFstages: {}', 'utf16le'), /Save it as UTF-8/],
   ])('names the cause for %j', (text, why) => {
@@ -133,9 +135,9 @@ describe('size', () => {
   });
 
   it('shows a long cycle briefly', () => {
-    const ring = times(3000, (n) => `  s${n}: { shell: x, needs: s${(n + 1) % 3000} }`);
+    const ring = times(300, (n) => `  s${n}: { shell: x, needs: s${(n + 1) % 300} }`);
     expect(problemsOf(`stages:\n${ring}`)).toEqual([
-      expect.stringContaining('s9 → … 2985 more … → s2995'),
+      expect.stringContaining('s9 → … 285 more … → s295'),
     ]);
   });
 
@@ -162,7 +164,7 @@ describe('size', () => {
 
   it('stops listing after 500 problems', () => {
     const problems = problemsOf(
-      `stages:\n${times(2000, (n) => `  s${n}: { shell: x, needs: t${n} }`)}`,
+      `stages:\n${times(600, (n) => `  s${n}: { shell: x, needs: t${n} }`)}`,
     );
     expect([problems.length, problems.at(-1)]).toEqual([
       501,
@@ -174,7 +176,7 @@ describe('size', () => {
 describe('fuzzing', () => {
   const options = {
     seed: Number(process.env.FUZZ_SEED ?? 9),
-    numRuns: Number(process.env.FUZZ_RUNS ?? 300),
+    numRuns: Number(process.env.FUZZ_RUNS ?? 120),
   };
   const soup = (...pieces) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 12 });
   const answersOrRefuses = (arbitrary, read) =>

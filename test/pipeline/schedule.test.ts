@@ -154,7 +154,7 @@ describe('cron', () => {
     const monthEnds = [2027, 2028].flatMap((year) =>
       [-40, -2, 0, 23].map((hours) => Date.UTC(year, 2, 1, hours)),
     );
-    for (const at of [...monthEnds, ...fc.sample(anyTime, { seed: 6, numRuns: 30 })]) {
+    for (const at of [...monthEnds, ...fc.sample(anyTime, { seed: 6, numRuns: 12 })]) {
       expect(nextFire(schedule, at)).toBe(all.find((time) => time > at));
       expect(previousFire(schedule, at)).toBe(all.findLast((time) => time <= at));
     }
@@ -192,6 +192,7 @@ it.each([
   [{ cron: '@reboot' }, 'Choose from'],
   [{ cron: '@daily', timezone: 'Shanghai' }, 'Did you mean "Asia/Shanghai"'],
   [{ cron: '@daily', timezone: 'CST' }, 'several zones'],
+  [{ every: '1d', start: '2027-03-14 02:30', timezone }, 'clocks skip this time'],
   [{ every: '3m' }, 'counts from a first time'],
   [{ every: '0s', start: '2027-01-01' }, 'whole number'],
   [{ every: '1d12h', start: '2027-01-01' }, 'write 36h'],

@@ -64,9 +64,13 @@ export function readFlow(file: string, project: Project, draft: Draft): Flow {
 
   const { config, nodes, trigger, ...others } = fieldsOf(value);
   const [problem] = problems;
-  if (problem || !Array.isArray(nodes) || nodes.length === 0) {
+  if (
+    problem ||
+    !Array.isArray(nodes) ||
+    !nodes.some((node) => fieldsOf(node).name !== undefined)
+  ) {
     const source = project.sourceOf(file, problem?.line);
-    const fault = problem?.message ?? 'This flow has no list of "nodes".';
+    const fault = problem?.message ?? 'A flow is a list of "nodes", each with a "name".';
     const node = { name, source, folder: '.', own: new Map(), shared: [], dependencies: [], fault };
     return { name, nodes: [node] };
   }

@@ -100,6 +100,11 @@ function lineOf({ words: written, source }: Command, shell: ShellVariables, draf
       `Azkaban runs no shell, so ${quote(operator)} was only an argument. It still is.`,
     );
   }
+  // The program stays fixed, so that starting a run never means choosing what to execute.
+  words[0] = (words[0] ?? '').replace(/\{\{ params\.(\S+) \}\}/g, (template, name) => {
+    const value = draft.params.get(name);
+    return value ? escapeTemplates(value) : template;
+  });
   const code = codeArgument(words);
   const quoted = words.map((word, index) => {
     if (index !== code || !holdsTemplate(word)) return shell.word(word);
