@@ -32,24 +32,26 @@ const REPLY_TIMEOUT_MS = 5_000;
 
 export function makeDeployHandler(ports: DeployPorts) {
   // The early timeout leaves time to say so. Without a reply, the deploy would hang.
-  return middy<DeployEvent, void>({ timeoutEarlyInMillis: 30_000 })
+  return middy<DeployEvent, null>({ timeoutEarlyInMillis: 30_000 })
     .after(({ event }) => reply(ports, event))
     .onError(async (request) => {
       ports.log({ level: 'error', message: errorMessage(request.error) });
       await reply(ports, request.event, errorMessage(request.error));
-      request.earlyResponse = undefined;
+      // A throw would make Lambda try again, and publish this plan after its rollback.
+      request.response = null;
     })
-    .handler(async ({ RequestType, ResourceProperties: properties }) => {
+    .handler(async ({ RequestType, ResourceProperties: properties }, _context, { signal }) => {
       if (RequestType === 'Delete') {
         await drain(ports);
         await retire(ports);
       } else {
-        await release(ports, properties);
+        await release(ports, properties, signal);
       }
+      return null;
     });
 }
 
-async function release(ports: DeployPorts, properties: DeployProperties) {
+async function release(ports: DeployPorts, properties: DeployProperties, signal: AbortSignal) {
   const uri = `s3://${properties.AssetBucket}/${properties.ReleaseKey}`;
   const bytes = await ports.objects.read({ uri });
   if (!bytes) throw new Error(`The asset ${uri} is gone. Deploy again.`);
@@ -65,7 +67,7 @@ async function release(ports: DeployPorts, properties: DeployProperties) {
         Bucket: storage.host,
         Key: `${storage.pathname.slice(1)}/files/${key}`,
       }),
-    { concurrency: 32 },
+    { concurrency: 32, signal },
   );
   await publish(ports, fillStandIns(plan, properties.Values));
 }

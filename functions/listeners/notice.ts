@@ -1,4 +1,4 @@
-import type { StepwellEvent } from '../../core/events.ts';
+import type { StageChanged, StepwellEvent } from '../../core/events.ts';
 
 const RUNS_LISTED = 10;
 const LINE_LENGTH = 600;
@@ -20,7 +20,7 @@ function linesOf(event: StepwellEvent): (string | undefined)[] {
         `Stage ${event.stageRun}: ${event.state}`,
         event.reason ?? event.cause?.summary,
         event.cause?.log && `Log: ${event.cause.log}`,
-        ...(event.state === 'aborted' ? failedRuns(event.runs) : []),
+        ...(event.state === 'aborted' ? failedRuns(event) : []),
       ];
     case 'Attempt State Change':
       return [
@@ -36,9 +36,9 @@ function linesOf(event: StepwellEvent): (string | undefined)[] {
   }
 }
 
-function failedRuns(runs: string[]): string[] {
+function failedRuns({ runs, runCount }: StageChanged): string[] {
   if (runs.length === 0) return [];
-  const rest = runs.length - RUNS_LISTED;
+  const rest = runCount - RUNS_LISTED;
   const list = runs.slice(0, RUNS_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-  return [`It fails ${list}`, `To resume: stepwell retry ${runs[0]}`];
+  return [`It fails ${list}`, 'To resume one: stepwell retry RUN'];
 }

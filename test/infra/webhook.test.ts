@@ -27,6 +27,7 @@ const abort = {
   stageRun: 'ingest@2027-01-01T00:00:00Z',
   state: 'aborted',
   runs: Array.from({ length: 30 }, (_, index) => `job${index}@2027-01-01T00:00:00Z`),
+  runCount: 30,
   reason: 'The input is missing',
 };
 
@@ -43,7 +44,7 @@ it('posts one short notice for an abort that fails thirty runs', async () => {
     'Stage ingest@2027-01-01T00:00:00Z: aborted',
     'The input is missing',
     expect.stringMatching(/^It fails job0@.* and 20 more$/),
-    'To resume: stepwell retry job0@2027-01-01T00:00:00Z',
+    'To resume one: stepwell retry RUN',
     'Stepwell prod, 2027-01-01T03:04:05Z',
   ]);
 });

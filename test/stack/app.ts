@@ -1,0 +1,89 @@
+/** A user's own CDK app, on the built package: a pipeline with tokens, and listeners good and bad. */
+import { App, CfnOutput, CfnParameter, Duration, SecretValue, Stack } from 'aws-cdk-lib';
+import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { Stepwell } from 'stepwell';
+
+const app = new App();
+const stack = new Stack(app, 'StepwellTest');
+const lake = new Bucket(stack, 'Lake');
+const clusterId = new CfnParameter(stack, 'ClusterId', { default: 'j-STACKTEST' }).valueAsString;
+const shell = 'true';
+
+const stepwell = new Stepwell(stack, 'Pipeline', {
+  baseDir: import.meta.dirname,
+  dashboard: true,
+  pipeline: {
+    clusters: {
+      main: { id: clusterId },
+      own: {
+        scope: 'run',
+        launch: {
+          Name: 'stack-test',
+          ReleaseLabel: 'emr-7.9.0',
+          Instances: { MasterInstanceType: 'm7g.xlarge', InstanceCount: 1 },
+        },
+      },
+    },
+    defaults: { cluster: 'main', backoff: '1s' },
+    stages: {
+      extract: { files: ['compose.yaml'], env: { LAKE: `s3://${lake.bucketName}/raw` }, shell },
+      load: { needs: ['extract'], shell: app.node.tryGetContext('load') ?? shell },
+      flaky: { attempts: 3, shell },
+      throttled: { shell },
+      broken: { attempts: 2, shell },
+      unreached: { needs: ['broken'], shell },
+      shared: { per: 'day', shell },
+      a: { needs: ['shared'], shell },
+      b: { needs: ['shared'], shell },
+      c: { needs: ['shared'], shell },
+      alone: { cluster: 'own', shell },
+    },
+    jobs: {
+      etl: { targets: ['load'], schedule: { cron: '0 3 29 2 *', logicalTime: 'fire' } },
+      flaky: { targets: ['flaky'] },
+      throttled: { targets: ['throttled'] },
+      broken: { targets: ['unreached'] },
+      a: { targets: ['a'] },
+      b: { targets: ['b'] },
+      c: { targets: ['c'] },
+      launched: { targets: ['alone'] },
+    },
+  },
+});
+stepwell.grantDataReadWrite(lake);
+
+const listener = (name: string, body: string) =>
+  new LambdaFunction(stack, name, {
+    runtime: Runtime.NODEJS_24_X,
+    handler: 'index.handler',
+    timeout: Duration.seconds(15),
+    code: Code.fromInline(`exports.handler = async () => { ${body} };`),
+  });
+const topic = new Topic(stack, 'Topic');
+const inbox = new Queue(stack, 'Inbox');
+topic.addSubscription(new SqsSubscription(inbox, { rawMessageDelivery: true }));
+const webhook = new Secret(stack, 'Webhook', {
+  secretStringValue: SecretValue.unsafePlainText(app.node.getContext('webhook')),
+});
+
+stepwell.addListener('topic', { topic });
+stepwell.addListener('webhook', { webhook });
+stepwell.addListener('hangs', {
+  function: listener('Hangs', 'await new Promise((done) => setTimeout(done, 60_000));'),
+  events: 'notices',
+});
+const throws = listener('Throws', "throw new Error('This listener is broken');");
+const deadLetters = stepwell.addListener('throws', {
+  function: throws,
+  events: 'notices',
+});
+
+new CfnOutput(stack, 'InboxUrl', { value: inbox.queueUrl });
+new CfnOutput(stack, 'DeadLettersUrl', { value: deadLetters.queueUrl });
+new CfnOutput(stack, 'ThrowsName', { value: throws.functionName });
+new CfnOutput(stack, 'LakeName', { value: lake.bucketName });
