@@ -136,7 +136,8 @@ export interface StageRun {
   /** Its place in a pool's queue, and then its slot. */
   ticket?: string;
   execution?: { name: string; since: number; faults: number };
-  sleeper?: { execution: string; token: string };
+  /** The latest few task tokens, since a late invocation may bring one that is no longer live. */
+  sleeper?: { execution: string; tokens: string[] };
   /** It is asked to serve its cluster's queue. */
   nudged?: true;
   stop?: { end: 'cancelled' | 'aborted'; reason: string };

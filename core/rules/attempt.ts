@@ -209,6 +209,15 @@ export const nudge = (stage: StageRun): StageRun =>
 
 /** The execution is awake, and has heard any nudge. */
 export function arrive(stage: StageRun, execution: string): StageRun {
-  if (stage.execution?.name !== execution || !(stage.nudged || stage.sleeper)) return stage;
-  return { ...stage, nudged: undefined, sleeper: undefined };
+  return stage.execution?.name === execution && stage.nudged
+    ? { ...stage, nudged: undefined }
+    : stage;
+}
+
+const TOKENS_KEPT = 3;
+
+export function fallAsleep(stage: StageRun, execution: string, token: string): StageRun {
+  if (stage.execution?.name !== execution) return stage;
+  const tokens = [...(stage.sleeper?.tokens ?? []), token].slice(-TOKENS_KEPT);
+  return { ...stage, sleeper: { execution, tokens } };
 }

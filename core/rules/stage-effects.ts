@@ -48,10 +48,11 @@ function fileInQueues(before: StageRun | undefined, after: StageRun, { owe }: Ed
 /** The token and the reason to wake meet in one item, so whichever is written second sends it. */
 function wakeSleeper(stage: StageRun, { owe, now }: Edit): StageRun {
   if (!stage.sleeper) return stage;
-  const { token, execution } = stage.sleeper;
+  const { tokens, execution } = stage.sleeper;
   const next = nextFor(stage, execution, now);
   if (next === 'sleep') return stage;
-  owe({ type: 'wake', token, reply: { stage: stage.key, execution, next } });
+  for (const token of tokens)
+    owe({ type: 'wake', token, reply: { stage: stage.key, execution, next } });
   return { ...stage, sleeper: undefined };
 }
 

@@ -21,8 +21,7 @@ async function addStep(session: Session, { stage: key, execution }: Turn): Promi
     return waitsIn(desk, latest) && nextFor(latest, execution, session.now) !== 'decide';
   };
   if (!isWaiting()) return reply;
-  if (stage?.nudged || stage?.sleeper)
-    await session.change('stage', key, (known) => arrive(known, execution));
+  if (stage?.nudged) await session.change('stage', key, (known) => arrive(known, execution));
 
   try {
     await withLease(session, desk, execution, async (notes) => {

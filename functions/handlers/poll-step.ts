@@ -1,6 +1,6 @@
 import type { PollInput, Turn, UnitReply } from '../../core/messages.ts';
 import type { StageRun } from '../../core/records.ts';
-import { arrive, elapse, nextFor, timeoutAt } from '../../core/rules/attempt.ts';
+import { arrive, elapse, fallAsleep, nextFor, timeoutAt } from '../../core/rules/attempt.ts';
 import { SECOND } from '../../core/rules/effects.ts';
 import { queueName, waitsIn } from '../../core/rules/queues.ts';
 import { CALL_MS } from '../budget.ts';
@@ -102,7 +102,7 @@ async function pollStep(
   const reply = (next: UnitReply['next']) => ({ stage: key, execution, next });
   if (token) {
     const stage = await session.change('stage', key, (known) =>
-      known.execution?.name === execution ? { ...known, sleeper: { execution, token } } : known,
+      fallAsleep(known, execution, token),
     );
     if (stage?.execution?.name !== execution)
       await DESK_PERFORMERS.wake(session, { type: 'wake', token, reply: reply('decide') });

@@ -10,7 +10,7 @@ import {
   type LaneFacts,
   runsToRead,
 } from '../../core/rules/lane.ts';
-import { cancel, escort, newRun, start } from '../../core/rules/run.ts';
+import { cancel, escort, newRun, refOf, start } from '../../core/rules/run.ts';
 import { CURRENT } from '../adapters/layout.ts';
 import type { Performers, Session } from '../session.ts';
 
@@ -58,6 +58,8 @@ function startRun(
   if (!past || resumable)
     return escort(start(past, { spec, force: false }, plan, trigger, edit.now), edit);
   if (past.state !== 'queued') return past;
+  // An execution that joined it while it was queued has long since called, and will not again.
+  if (past.followers.length > 0) edit.owe({ type: 'drive', ...refOf(past) });
   return escort({ ...past, ...spec, plan, state: 'running', since: edit.now }, edit);
 }
 

@@ -169,6 +169,20 @@ describe('a Lambda that dies or loses a reply', () => {
     },
   );
 
+  it.each([{}, { token: 'a token from an earlier sleep' }])(
+    'still hears a cancel after a late repeat of poll-step with %j',
+    async (extra) => {
+      const world = worldOf(CHAIN);
+      world.script('a', FOR_EVER);
+      const job = start(world);
+      await world.advance(MINUTE);
+      const { input } = [...world.states.running].find((one) => one !== job.execution).identity;
+      await world.wait(world.lambdas.invoke('pollStep', { ...JSON.parse(input), ...extra }));
+      await world.command({ op: 'cancel', run: idOf() });
+      expect((await job.result(20 * SECOND)).error).toBe('Stepwell.RunCancelled');
+    },
+  );
+
   it('leaves nothing behind when a join lands after its run was cancelled', async () => {
     const world = worldOf(CHAIN);
     const isJoin = (call) =>

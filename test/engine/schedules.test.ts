@@ -134,6 +134,15 @@ describe('a schedule', () => {
     expect(await history(world)).toEqual(['01:00 succeeded', '02:00 succeeded', '03:00 succeeded']);
   });
 
+  it('starts a queued run that a person has joined as promptly as any other', async () => {
+    const world = scheduled();
+    world.script('a', [{ duration: 1.5 * HOUR }, {}]);
+    await world.advance(2.25 * HOUR);
+    expect((await world.start({ run: runAt('02:00') }).result()).status).toBe('SUCCEEDED');
+    const [first, second] = world.steps('a');
+    expect(second.createdAt - first.endedAt).toBeLessThan(2000);
+  });
+
   it('goes on past a queued run that was cancelled', async () => {
     const world = scheduled();
     world.script('a', [{ duration: 2.5 * HOUR }, {}]);
