@@ -6,6 +6,9 @@ import { Construct } from 'constructs';
 import type { ClusterPlan } from '../core/plan.ts';
 import type { Settings } from '../core/settings.ts';
 
+/** An event pattern holds 2,048 characters. */
+const MOST_IDS = 50;
+
 export function everyMinute(scope: Construct, id: string, tick: IFunction): Rule {
   // The next tick does whatever a late or failed one would have done.
   const once = { retryAttempts: 0, maxEventAge: Duration.minutes(1) };
@@ -40,7 +43,7 @@ export class AwsEvents extends Construct {
     const onEc2 = clusters.filter((cluster) => cluster.kind !== 'serverless');
     if (onEc2.length > 0) {
       const ids = onEc2.flatMap((cluster) => (cluster.kind === 'id' ? cluster.id : []));
-      const ours = ids.length === onEc2.length ? { clusterId: ids } : {};
+      const ours = ids.length === onEc2.length && ids.length <= MOST_IDS ? { clusterId: ids } : {};
       this.forward('Steps', wake, {
         source: ['aws.emr'],
         detailType: ['EMR Step Status Change'],
@@ -60,7 +63,7 @@ export class AwsEvents extends Construct {
       this.forward('JobRuns', wake, {
         source: ['aws.emr-serverless'],
         detailType: ['EMR Serverless Job Run State Change'],
-        detail: { applicationId },
+        detail: applicationId.length <= MOST_IDS ? { applicationId } : undefined,
       });
     }
   }

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Has others' tools read what we synthesize: cfn-lint the templates, asl-validator the machines.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+npm run --silent build -- construct lambdas
+
+synth() { # NAME CONTEXT COMMAND…
+  CDK_OUTDIR="$out/$1" CDK_CONTEXT_JSON="$2" "${@:3}"
+}
+for example in quickstart launched-cluster serverless; do
+  synth "$example" "{\"pipeline\": \"examples/$example/stepwell.yaml\",
+    \"topic\": \"arn:aws:sns:us-east-1:111122223333:alerts\", \"webhookSecret\": \"slack\",
+    \"clusterRoles\": \"arn:aws:iam::111122223333:role/nodes\"}" node dist/app.js
+done
+synth stack-test '{"webhook": "https://example.com"}' npx tsx test/stack/app.ts
+synth aws-test '{"name": "Conformance"}' npx tsx test/aws/app.ts
+
+# W3005: CDK writes a DependsOn even where a reference already implies it.
+"$(scripts/venv.sh cfn-lint==1.64.0)/cfn-lint" --ignore-checks W3005 -- "$out"/*/*.template.json
+echo "cfn-lint passed"
+
+for machine in job stage; do
+  node -p "JSON.stringify(require('./dist/definitions.json').$machine)" |
+    sed -E 's/"(addStep|pollStep|coordinator)"/"arn:aws:lambda:us-east-1:111122223333:function:\1"/g' \
+      >"$out/$machine.json"
+  npx asl-validator --json-path "$out/$machine.json"
+done

@@ -1,0 +1,84 @@
+/** The throwaway stack of the conformance run: Stepwell, and two probes beside it. */
+import { App, CfnOutput, Duration, Stack } from 'aws-cdk-lib';
+import { Rule } from 'aws-cdk-lib/aws-events';
+import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
+import { SqsSendMessage } from 'aws-cdk-lib/aws-stepfunctions-tasks';
+import { Stepwell } from 'stepwell';
+
+const app = new App();
+const name = app.node.getContext('name');
+const subnet = app.node.tryGetContext('subnet');
+const stack = new Stack(app, name);
+
+const pi = (slices: string) => ({
+  app: '/usr/lib/spark/examples/jars/spark-examples.jar',
+  class: 'org.apache.spark.examples.SparkPi',
+  args: [slices],
+});
+
+new Stepwell(stack, 'Pipeline', {
+  baseDir: import.meta.dirname,
+  alarms: false,
+  pipeline: {
+    clusters: {
+      main: {
+        scope: 'shared',
+        idle: '15m',
+        launch: {
+          Name: name,
+          ReleaseLabel: 'emr-7.9.0',
+          Applications: [{ Name: 'Spark' }],
+          Instances: {
+            MasterInstanceType: 'm5.xlarge',
+            SlaveInstanceType: 'm5.xlarge',
+            InstanceCount: 2,
+            ...(subnet && { Ec2SubnetId: subnet }),
+          },
+        },
+      },
+    },
+    stages: {
+      pi: { spark: pi('10') },
+      files: { needs: ['pi'], files: ['hides-failure.sh'], shell: 'test -s hides-failure.sh' },
+      hidden: {
+        attempts: 2,
+        backoff: '1s',
+        files: ['hides-failure.sh'],
+        shell: 'bash hides-failure.sh',
+      },
+      endless: { timeout: app.node.tryGetContext('timeout') ?? '45s', spark: pi('100000') },
+      idle: {
+        shell: 'yarn application -list >apps\ncat apps\ntest "$(grep -c application_ apps)" = 0',
+      },
+    },
+    jobs: {
+      green: { targets: ['files'] },
+      hidden: { targets: ['hidden'] },
+      endless: { targets: ['endless'] },
+      idle: { targets: ['idle'] },
+    },
+  },
+});
+
+const stepEvents = new Queue(stack, 'StepEvents');
+new Rule(stack, 'ProbeSteps', {
+  eventPattern: { source: ['aws.emr'], detail: { name: [`${name}-doomed`] } },
+  targets: [new SqsQueue(stepEvents)],
+});
+
+const tokens = new Queue(stack, 'Tokens');
+const ask = new SqsSendMessage(stack, 'Ask', {
+  queue: tokens,
+  integrationPattern: sfn.IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+  messageBody: sfn.TaskInput.fromObject({ token: sfn.JsonPath.taskToken }),
+  taskTimeout: sfn.Timeout.duration(Duration.minutes(2)),
+}).addRetry({ errors: ['Again'], maxAttempts: 1 });
+const asker = new sfn.StateMachine(stack, 'Asker', {
+  definitionBody: sfn.DefinitionBody.fromChainable(ask),
+});
+
+new CfnOutput(stack, 'StepEventsUrl', { value: stepEvents.queueUrl });
+new CfnOutput(stack, 'TokensUrl', { value: tokens.queueUrl });
+new CfnOutput(stack, 'AskerArn', { value: asker.stateMachineArn });
