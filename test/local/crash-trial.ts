@@ -16,6 +16,7 @@ import { seeded } from '../support/random.ts';
 
 const [rounds = 20, firstSeed = 1] = process.argv.slice(2).map(Number);
 const CLI = process.env.STEPWELL_CLI ?? distFile('cli.js');
+const KILLS_A_ROUND = 8;
 const PATIENCE_MS = 45_000;
 
 const work = (name: string, then = '') => `echo ${name} >>"$OUT/ran"; sleep 0.2; ${then}`;
@@ -54,11 +55,14 @@ async function round(seed: number): Promise<number> {
 
   let command = run();
   let kills = 0;
-  for (let tries = 0; tries < 4 && command.child.exitCode === null; tries++) {
-    await sleep(random.between(300, 2_000));
+  const runtime = () => {
     const pid = readPresence(folderOf(file, false))?.pid;
-    if (!pid || !processesOf('runtime.js').some((line) => Number.parseInt(line, 10) === pid))
-      continue;
+    return processesOf('runtime.js').some((line) => Number.parseInt(line, 10) === pid) && pid;
+  };
+  while (kills < KILLS_A_ROUND && command.child.exitCode === null) {
+    await sleep(runtime() ? random.between(0, 1_200) : 20);
+    const pid = runtime();
+    if (!pid || random.chance(0.3)) continue;
     const withCommand = random.chance(0.5) && command.child.kill('SIGKILL');
     process.kill(pid, 'SIGKILL');
     kills += 1;
@@ -97,6 +101,6 @@ for (let seed = firstSeed; seed < firstSeed + rounds; seed++) {
   const startedAt = Date.now();
   const made = await round(seed);
   kills += made;
-  console.log(`seed ${seed}: ${made} kills, recovered in ${Date.now() - startedAt} ms in all`);
+  console.log(`seed ${seed}: ${made} kills, ${Date.now() - startedAt} ms`);
 }
 console.log(`${rounds} runs survived ${kills} kills: nothing ran twice, and nothing was left.`);
