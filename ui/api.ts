@@ -19,6 +19,8 @@ export const needsToken = (error: unknown) => error instanceof CallError && erro
 
 /** Takes the token out of the address, so that any view's address is safe to share. */
 export function keepToken(): void {
+  // A new token is a new command, perhaps over another stack, so nothing in view can be trusted.
+  addEventListener('storage', ({ key }) => key === TOKEN && location.reload());
   const url = new URL(location.href);
   const token = url.searchParams.get('token');
   if (!token) return;

@@ -6,6 +6,8 @@ import { isLive, type State } from './parts/state.tsx';
 
 const LIVE_MS = 1000;
 const LIST_MS = 3000;
+/** The overview costs a query for each job, so a long list is read less often. */
+const PER_JOB_MS = 100;
 /** What has ended changes only when someone runs it again. */
 const ENDED_MS = 5000;
 
@@ -22,7 +24,7 @@ const paceOf = (state: State | undefined) => (state && isLive(state) ? LIVE_MS :
 export const overviewQuery = queryOptions({
   queryKey: ['overview'],
   queryFn: () => call('overview'),
-  refetchInterval: LIST_MS,
+  refetchInterval: ({ state }) => Math.max(LIST_MS, (state.data?.jobs.length ?? 0) * PER_JOB_MS),
 });
 
 export const jobQuery = (name: string, before: string | undefined) =>

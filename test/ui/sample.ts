@@ -5,13 +5,14 @@ import { createWorld, DAY, HOUR, MINUTE } from '../support/world.ts';
 const NIGHTS = 24;
 const FIRST_NIGHT = Date.parse('2026-12-12T01:00:00Z');
 
-const OUT_OF_MEMORY = [
-  'ExecutorLostFailure (executor 14 exited caused by one of the running tasks) Reason: Container killed by YARN for exceeding memory limits. 9.1 GB of 9 GB physical memory used.',
-  'Consider boosting spark.executor.memoryOverhead.',
-].join('\n');
-const LOST_NODE = 'Container marked as failed. Diagnostics: Container released on a *lost* node';
+const taskFailure = (why) =>
+  `Exception in thread "main" org.apache.spark.SparkException: Job aborted due to stage failure: Task 311 in stage 7.0 failed 4 times, most recent failure: Lost task 311.3 in stage 7.0 (TID 2207) (executor 14): ${why}
+\tat org.apache.spark.scheduler.DAGScheduler.abortStage(DAGScheduler.scala:2791)
+\tat org.apache.spark.util.EventLoop$$anon$1.run(EventLoop.scala:49)`;
+const OUT_OF_MEMORY = taskFailure('java.lang.OutOfMemoryError: Java heap space');
+const LOST_NODE = taskFailure('Container released on a *lost* node');
 const BAD_COLUMN =
-  'pyspark.errors.exceptions.captured.AnalysisException: [UNRESOLVED_COLUMN.WITH_SUGGESTION] A column with name `net_total` cannot be resolved.';
+  'Exception in thread "main" org.apache.spark.sql.AnalysisException: [UNRESOLVED_COLUMN.WITH_SUGGESTION] A column with name `net_total` cannot be resolved.';
 
 /** Each stage's usual minutes, and its parents. */
 const STAGES = {
@@ -40,7 +41,7 @@ const stage = (name, needs) => ({
   attempts: 3,
   backoff: '2m',
   spark: {
-    app: `s3://shop-data/jobs/${name}.py`,
+    app: `s3://shop-data/jobs/${name}.jar`,
     args: ['--date', '{{ ds }}', '--region', '{{ params.region }}'],
     conf: { 'spark.executor.memory': '8g' },
   },
@@ -68,7 +69,12 @@ const pipeline = {
 
 export async function sampleWorld() {
   const now = new Date(FIRST_NIGHT - HOUR).toISOString();
-  const world = createWorld({ pipeline, now, concurrency: 2 });
+  const world = createWorld({
+    pipeline,
+    now,
+    concurrency: 2,
+    settings: { storage: 's3://shop-data/stepwell' },
+  });
   const faults = new Map();
   world.scripts.fallback = (task) => {
     const name = stageOfStep(task);
@@ -118,7 +124,7 @@ function sparkLog({ startedAt, endedAt }, { fail }, now) {
     lines.push(
       `${stamp(endedAt)} ERROR TaskSetManager: Task 311 in stage 7.0 failed 4 times; aborting job`,
     );
-    lines.push(`${stamp(endedAt)} ERROR YarnScheduler: ${fail}`);
+    lines.push(fail);
   }
   return `${lines.join('\n')}\n`;
 }

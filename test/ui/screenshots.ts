@@ -15,7 +15,7 @@ const VIEWS = {
   timeline: [`/runs/revenue@${NIGHT}?view=timeline&q=memory`],
   live: [`/runs/ranking@${NIGHT}`],
   start: ['/jobs/revenue', (page) => click(page, 'Run…')],
-  'retry-all': ['/', (page) => click(page, 'Retry all')],
+  'retry-all': ['/', (page) => click(page, 'Retry both')],
   backfill: [
     '/jobs/revenue',
     async (page) => {

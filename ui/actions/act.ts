@@ -35,7 +35,9 @@ export function useAct() {
       return outcomes.length === 1 ? outcomes[0] : undefined;
     },
     async onSettled(started) {
-      if (started && runPath(started.run) !== pathname) await navigate(runPath(started.run));
+      const path = started && runPath(started.run);
+      const stayed = location.pathname === pathname;
+      if (path && path !== pathname && stayed) await navigate(path);
       await queryClient.invalidateQueries({
         predicate: ({ queryKey: [kind] }) => kind !== 'preview' && kind !== 'layout',
       });

@@ -4,14 +4,14 @@ import { Chips, RunChips } from '../parts/links.tsx';
 import { Notice } from '../parts/loaded.tsx';
 
 const EFFECTS: Record<StageEffect['effect'], string> = {
-  fail: 'Fails on',
-  rerun: 'Runs again',
-  run: 'Runs',
-  join: 'Joins',
-  stop: 'Stops',
-  skip: 'Never starts',
-  keep: 'Leaves going',
-  reuse: 'Reuses',
+  fail: 'Will fail on',
+  rerun: 'Will rerun',
+  run: 'Will run',
+  join: 'Will join',
+  stop: 'Will stop',
+  skip: 'Will skip',
+  keep: 'Will go on',
+  reuse: 'Will reuse',
 };
 
 /** What an action would do to each stage, and the other runs that need those stages. */

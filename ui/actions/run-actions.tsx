@@ -37,7 +37,7 @@ export function RunFromButton({ run, stage }: { run: RunBrief; stage: string }) 
 }
 
 export function RetryAllButton({ runs }: { runs: string[] }) {
-  const label = `Retry all ${runs.length} runs`;
+  const label = runs.length === 2 ? 'Retry both runs' : `Retry all ${runs.length} runs`;
   return (
     <ActionButton label={label} title={label} Icon={Repeat}>
       <ActionForm actions={runs.map((run) => ({ action: 'retry', run }))} confirm={label} />

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Link } from 'react-router';
 import type { Attention } from '../../client/index.ts';
+import { RunName } from '../parts/links.tsx';
 import { Notice } from '../parts/loaded.tsx';
 import { StateMark } from '../parts/state.tsx';
 import { Ago } from '../parts/time.tsx';
@@ -51,7 +52,7 @@ function Brief({ item: { job, run, stage, message, at } }: { item: Attention }) 
   return (
     <Notice>
       <Link to={run ? runPath(run, stage) : jobPath(job)} className="name">
-        {job}
+        {run ? <RunName id={run} /> : job}
       </Link>{' '}
       {message}{' '}
       {at && (

@@ -49,7 +49,10 @@ export function Failure({ run, named }: { run: RunView; named?: boolean }) {
             )}
             {stage && (
               <>
-                <Link to={runPath(id, stage.name)}>{stage.name}</Link> aborted
+                <Link to={runPath(id, stage.name)} state={{ reveal: true }}>
+                  {stage.name}
+                </Link>{' '}
+                aborted
                 {stage.attempts > 1 && ` after ${count(stage.attempts, 'attempt')}`}
               </>
             )}
@@ -71,7 +74,13 @@ export function Failure({ run, named }: { run: RunView; named?: boolean }) {
             {lost.length === 0 && <span className="dim">No other stage of this run</span>}
             <Chips items={lost}>
               {({ name, state }) => (
-                <Link key={name} to={runPath(id, name)} className="chip" title={state}>
+                <Link
+                  key={name}
+                  to={runPath(id, name)}
+                  state={{ reveal: true }}
+                  className="chip"
+                  title={state}
+                >
                   <StateMark state={state} />
                   {name}
                 </Link>

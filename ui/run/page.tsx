@@ -91,7 +91,7 @@ function Run({ run }: { run: RunView }) {
           <Graph run={run} selected={stage} />
         )}
       </section>
-      {stage && <StagePanel key={stage} run={id} name={stage} />}
+      {stage && <StagePanel run={id} name={stage} />}
     </>
   );
 }

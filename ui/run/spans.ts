@@ -20,7 +20,7 @@ export function spansOf(
 ): Span[] {
   if (stage.reused) return [];
   const { readyAt, startedAt, endedAt = end } = stage;
-  const steps = attempts?.filter(({ queuedAt }) => readyAt && queuedAt >= readyAt) ?? [];
+  const steps = attempts?.filter(({ current }) => current) ?? [];
   const changes: [Span['phase'], number | undefined][] = [
     ['waiting', run.startedAt],
     ['queued', readyAt],

@@ -14,6 +14,7 @@ export function StageLink({
   return (
     <Link
       replace
+      state={{ reveal: true }}
       to={{ search: searchOf({ stage: name, view, find }) }}
       aria-current={selected}
       {...link}

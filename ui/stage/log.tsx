@@ -144,7 +144,7 @@ function Stream({ stage, attempt, stream }: Props & { stream: LogStream }) {
           lastTop.current = scrollTop;
         }}
       >
-        {lines.length === 0 && (
+        {lines.length === 0 && !cut && (
           <p className="blank">
             {problem ??
               (reading ? 'Loading…' : `Nothing on ${stream}${attempt.endedAt ? '' : ' yet'}.`)}
@@ -178,6 +178,9 @@ function Marked({ text, pattern }: { text: string; pattern: RegExp | undefined }
   if (!pattern) return text;
   const parts = text.split(pattern, 2 * MOST_MARKS);
   const rest = text.slice(parts.join('').length);
-  // biome-ignore lint/suspicious/noArrayIndexKey: a part is known only by its place
-  return [...parts.map((part, at) => (at % 2 ? <mark key={at}>{part}</mark> : part)), rest];
+  return [
+    // biome-ignore lint/suspicious/noArrayIndexKey: a part is known only by its place
+    ...parts.map((part, at) => (at % 2 ? <mark key={at}>{part}</mark> : part)),
+    rest,
+  ];
 }

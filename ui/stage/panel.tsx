@@ -1,4 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+import { useLocation } from 'react-router';
 import type { StageView } from '../../client/index.ts';
 import { RunFromButton } from '../actions/run-actions.tsx';
 import { Code } from '../parts/cause.tsx';
@@ -14,9 +16,19 @@ import { Attempts } from './attempts.tsx';
 import { Log } from './log.tsx';
 
 export function StagePanel({ run, name }: { run: string; name: string }) {
+  const panel = useRef<HTMLElement>(null);
+  // Choosing a stage must be seen to do something, even when the panel is below the window.
+  const { key, state } = useLocation();
+  const arrival = useRef(key);
+  useEffect(() => {
+    if (key !== arrival.current && state?.reveal)
+      panel.current?.scrollIntoView({ block: 'nearest' });
+  }, [key, state]);
   return (
-    <section className="card stage" aria-label={`Stage ${name}`}>
-      <Loaded query={useQuery(stageQuery(run, name))}>{(stage) => <Stage stage={stage} />}</Loaded>
+    <section ref={panel} className="card stage" aria-label={`Stage ${name}`}>
+      <Loaded query={useQuery(stageQuery(run, name))}>
+        {(stage) => <Stage key={name} stage={stage} />}
+      </Loaded>
     </section>
   );
 }

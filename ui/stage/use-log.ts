@@ -4,10 +4,9 @@ import type { LogQuery } from '../../client/index.ts';
 import { call } from '../api.ts';
 
 const TAIL_BYTES = 128 * 1024;
-export const MOST_MIB = 32;
-const MOST_BYTES = MOST_MIB * 1024 * 1024;
+const MOST_BYTES = 32 * 1024 * 1024;
 /** A browser cannot scroll a much longer list. */
-export const MOST_LINES = 400_000;
+const MOST_LINES = 400_000;
 const FOLLOW_MS = 1000;
 /** EMR copies logs to S3 every few minutes, so more can come after the step's end. */
 const AFTER_END_MS = 15_000;
@@ -42,7 +41,10 @@ export function useLog({ run, stage, attempt, stream }: LogQuery, whole: boolean
       const page = await call('logs', { run, stage, attempt, stream, offset });
       if (stopped) return 0;
       if (!page.missing) offset = page.next;
-      if (page.text) pages.push({ lines: linesOf(page.text), offset: page.offset });
+      // An empty first page still says whether the log begins before it.
+      if (page.text || !(page.missing || pages.length)) {
+        pages.push({ lines: page.text ? linesOf(page.text) : [], offset: page.offset });
+      }
       pages = pages.filter((kept) => kept.offset >= offset - MOST_BYTES);
       const fresh = !page.more && shown !== pages.at(-1) ? joined(pages) : undefined;
       if (fresh) shown = pages.at(-1);
