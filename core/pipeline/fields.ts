@@ -34,6 +34,9 @@ const OTHER_NAMES: Record<string, string[]> = {
 };
 
 function unknownKey(key: string, known: string[]): string {
+  if (/^(files|env|needs|attempts|timeout)$/.test(key) && /^(app|Jar)$/.test(known[0] ?? '')) {
+    return `"${key}" belongs to the stage. Move it out one level.`;
+  }
   const renamed = known.find((name) => OTHER_NAMES[name]?.includes(key));
   const fix = renamed ? `Did you mean "${renamed}"?` : suggest(key, known);
   const counting = key === 'retries' ? ' It counts the first try too.' : '';

@@ -45,7 +45,7 @@ function findFiles(entry: NonNullable<ParsedStage['files']>[number], files: File
   if (!source || (from && unzip)) throw new Refusal('Give one of "from" and "unzip".');
   if (source.includes('{{') || hasToken(source) || /^[a-z][a-z0-9]+:\/\//i.test(source)) {
     throw new Refusal(
-      'Files are uploaded from this computer before any run, so this cannot be a template or a URI. Fetch it in the stage, or list it in spark.files.',
+      'Files are uploaded from this computer before any run, so this cannot be a template or a URI. Fetch it in the stage, or set "spark.files" under "conf".',
     );
   }
   const place = to && posix.normalize(to);

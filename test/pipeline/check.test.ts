@@ -115,6 +115,7 @@ it.each([
   ['a: { spark: { args: [x] } }', '"app" is missing'],
   ['a: { spark: { app: "s3://b/a.py", args: --day 1 } }', 'Expected a list'],
   ['a: echo hi\n  b: { needs: a, shell: x }', 'Expected a mapping'],
+  ['a: { spark: { app: /a.py, files: [x] } }', 'Move it out one level'],
   ['a: { needs: [] }', 'nothing to do'],
   ['a: { shell: x, step: { Jar: x.jar } }', 'does one thing'],
   ['a: { shell: x, needs: a }', 'a → a'],
