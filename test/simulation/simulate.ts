@@ -1,4 +1,5 @@
 /** One seed: a pipeline, a storm of faults, then calm until all has ended, and the checker's verdict. */
+import type { Settings } from '../../core/settings.ts';
 import { MACHINE_ARNS } from '../../local/states/index.ts';
 import { seeded } from '../support/random.ts';
 import { createWorld, HOUR, MINUTE, type World } from '../support/world.ts';
@@ -7,7 +8,7 @@ import { check, type Violation } from './checks/index.ts';
 import { Driver } from './driver.ts';
 import { type ApiCall, type History, historyOf } from './history.ts';
 import { PROBE, randomBlueprint } from './random-pipeline.ts';
-import { scriptSteps } from './steps.ts';
+import { nameLogs, scriptSteps } from './steps.ts';
 import { Storm } from './storm.ts';
 import { randomWeather, type Weather } from './weather.ts';
 
@@ -67,13 +68,23 @@ function quietFor(world: World, minutes: number): () => boolean {
   };
 }
 
-export async function simulate(seed: number, onlooker: Onlooker = {}): Promise<Outcome> {
+export async function simulate(
+  seed: number,
+  onlooker: Onlooker = {},
+  settings?: Partial<Settings>,
+): Promise<Outcome> {
   const stormMs = seeded(seed, 'length').pick([4, 10, 20]) * MINUTE;
   const blueprint = randomBlueprint(seeded(seed, 'pipeline'), stormMs);
   const weather = randomWeather(seeded(seed, 'weather'), stormMs);
-  const world = createWorld({ ...weather.world, seed, pipeline: pipelineOf(blueprint, 0) });
+  const world = createWorld({
+    ...weather.world,
+    seed,
+    settings,
+    pipeline: pipelineOf(blueprint, 0),
+  });
   onlooker.before?.(world);
   const calls = recordCalls(world);
+  nameLogs(world);
   const deeds = scriptSteps(world, blueprint, seeded(seed, 'steps'));
   const storm = new Storm(world, weather, seeded(seed, 'storm'));
   storm.onFault = onlooker.onFault;

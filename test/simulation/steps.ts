@@ -1,4 +1,6 @@
 /** What the simulated steps do, and the record of it. */
+import type { DescribeStepOutput, ListStepsOutput } from '@aws-sdk/client-emr';
+import type { GetJobRunResponse } from '@aws-sdk/client-emr-serverless';
 import type { Task } from '../../local/emr/model.ts';
 import type { Random } from '../support/random.ts';
 import { type Act, guardSetting } from '../support/scripts.ts';
@@ -82,4 +84,29 @@ export function scriptSteps(world: World, blueprint: Blueprint, random: Random) 
     return deed.act;
   };
   return deeds;
+}
+
+/** EMR says where a failure's logs are. They never arrive, as if the five minutes were not yet up. */
+export function nameLogs(world: World): void {
+  const logUri = 's3://their-logs/emr';
+  const withLogs = (
+    reply: DescribeStepOutput & ListStepsOutput & GetJobRunResponse,
+    cluster: string,
+  ) => {
+    for (const step of reply.Steps ?? [reply.Step]) {
+      const details = step?.Status?.FailureDetails;
+      if (details) details.LogFile = `${logUri}/${cluster}/steps/${step.Id}/`;
+    }
+    if (reply.jobRun) {
+      reply.jobRun.configurationOverrides = {
+        monitoringConfiguration: { s3MonitoringConfiguration: { logUri } },
+      };
+    }
+    return reply;
+  };
+  world.intercept(({ operation, input }, proceed) =>
+    ['describeStep', 'listSteps', 'getJobRun'].includes(operation)
+      ? proceed().then((reply) => withLogs(reply as never, input.ClusterId))
+      : proceed(),
+  );
 }

@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import type { Outcome } from './simulate.ts';
 import type { Order } from './worker.ts';
 
-/** The young generation's default size has the collector take a third of the time. */
+/** Nearly all that a seed allocates dies young. */
 const NODE_FLAGS = ['--max-semi-space-size=64'];
 
 /** Simulates seeds in `count` processes until `next` gives no more. */

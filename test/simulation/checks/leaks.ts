@@ -8,6 +8,9 @@ const STOPPING_MS = 20 * MINUTE;
 /** Enough for a few ticks, one of which finds the stopped execution. */
 const NOTICE_MS = 10 * MINUTE;
 
+/** Enough to make up for a lost event, wait out a backoff and add a step. */
+const IDLE_MS = 15 * MINUTE;
+
 export function* everyRunEnds({ epochs }: History) {
   for (const epoch of epochs.filter(({ end }) => !end)) yield `${say.run(epoch)} never ended`;
 }
@@ -96,4 +99,20 @@ export function* noSlotIsLost({ steps, epochs, blueprint }: History) {
   const free = probes.filter(({ createdAt }) => createdAt < firstEnd).length;
   const [size] = Object.values(blueprint.pools);
   if (free < size) yield `Only ${free} of the pool's ${size} slots were free at the end`;
+}
+
+/** Once the faults stop, a live run has a live step or is in a backoff: it never just sits. */
+export function* runsKeepMoving({ steps, epochs, calmAt }: History) {
+  for (const epoch of epochs.filter(
+    ({ startedAt, endedAt }) => startedAt < endedAt && endedAt < Infinity,
+  )) {
+    let busyUntil = Math.max(calmAt, epoch.startedAt);
+    // It may wait for a slot that any other step holds.
+    const relevant = steps.filter(({ work, stage }) => epoch.works.has(work) || stage.pool);
+    for (const { createdAt, endedAt } of relevant) {
+      if (createdAt <= busyUntil + IDLE_MS) busyUntil = Math.max(busyUntil, endedAt);
+    }
+    if (epoch.endedAt > busyUntil + IDLE_MS)
+      yield `${say.run(epoch)} sat idle from ${say.clock(busyUntil)}`;
+  }
 }

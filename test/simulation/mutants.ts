@@ -1,0 +1,130 @@
+/** Bugs to plant, each with the promise that it breaks. */
+import type { Patch } from './bundle.ts';
+import type { Violation } from './checks/index.ts';
+
+export interface Mutant extends Patch {
+  promise: Violation['promise'];
+  bug: string;
+}
+
+export const MUTANTS: Mutant[] = [
+  {
+    promise: 'Green is true',
+    bug: 'a step whose cluster died counts as a success',
+    file: 'core/rules/verdict.ts',
+    find: "if (outcome.kind === 'completed') return succeed(",
+    replace: "if (outcome.kind === 'completed' || outcome.kind === 'hostLost') return succeed(",
+  },
+  {
+    promise: 'Green is true',
+    bug: 'a rerun reuses the success that it should replace',
+    file: 'core/rules/membership.ts',
+    find: 'need.rerunUpTo === undefined ||',
+    replace: 'true ||',
+  },
+  {
+    promise: 'Never two copies',
+    bug: 'an unclear add is sent again before listings have settled',
+    file: 'core/rules/attempt.ts',
+    find: 'export const SETTLING_MS =',
+    replace: 'export const SETTLING_MS = 0 *',
+  },
+  {
+    promise: 'Never two copies',
+    bug: 'a frozen add may leave after its deadline',
+    file: 'functions/backends/emr-adder.ts',
+    find: '{ abortSignal }',
+    replace: '{}',
+  },
+  {
+    promise: 'Add and wait retry as one',
+    bug: 'a throttled add aborts the stage',
+    file: 'functions/desks/sending.ts',
+    find: "rejection === 'denied' ||",
+    replace: "rejection === 'denied' || rejection === 'throttled' ||",
+  },
+  {
+    promise: 'Add and wait retry as one',
+    bug: 'a step that never started uses an attempt',
+    file: 'core/rules/verdict.ts',
+    find: 'ran ? attempt.number : attempt.number - 1',
+    replace: 'attempt.number',
+  },
+  {
+    promise: 'Abort is final and exact',
+    bug: 'the first run to leave stops shared work',
+    file: 'core/rules/membership.ts',
+    find: 'if (others.some((other) => !other.left))',
+    replace: 'if (false)',
+  },
+  {
+    promise: 'Abort is final and exact',
+    bug: 'any later run revives an aborted stage',
+    file: 'core/rules/needs.ts',
+    find: 'run.revives && run.since',
+    replace: 'run.since',
+  },
+  {
+    promise: 'Nothing leaks',
+    bug: "no clean-up follows a guard's silence",
+    file: 'core/rules/verdict.ts',
+    find: '!finding.confirmed',
+    replace: 'false',
+  },
+  {
+    promise: 'Nothing leaks',
+    bug: 'a launched cluster is never found unwanted',
+    file: 'core/rules/place.ts',
+    find: 'place.users.length === 0 &&',
+    replace: 'false &&',
+  },
+  {
+    promise: 'Nothing leaks',
+    bug: "the console's Stop button leaves the run going",
+    file: 'core/rules/run.ts',
+    find: "cancel(rest, 'Its execution was stopped.')",
+    replace: 'rest',
+  },
+  {
+    promise: 'Nothing leaks',
+    bug: 'an aborted stage keeps its slot',
+    file: 'core/rules/stage-effects.ts',
+    find: 'before.ticket !== after.ticket',
+    replace: "before.ticket !== after.ticket && after.state !== 'aborted'",
+  },
+  {
+    promise: 'Watchers cannot hurt',
+    bug: 'a handler waits for as long as the bus takes',
+    file: 'functions/announce.ts',
+    find: '{ abortSignal: clock.timeout(PATIENCE_MS) }',
+    replace: '{}',
+  },
+  {
+    promise: 'Watchers cannot hurt',
+    bug: 'a verdict waits minutes for the logs',
+    file: 'functions/guard/evidence.ts',
+    find: 'const DEADLINE_MS =',
+    replace: 'const DEADLINE_MS = 10 *',
+  },
+  {
+    promise: 'A good neighbour',
+    bug: 'a call does not wait for its turn',
+    file: 'functions/budget.ts',
+    find: 'if (at > session.now)',
+    replace: 'if (false)',
+  },
+  {
+    promise: 'Each fire time starts one run',
+    bug: 'a repeated start runs an ended run again',
+    file: 'functions/schedules/lanes.ts',
+    find: 'if (!past || resumable)',
+    replace: 'if (!past || past.endedAt)',
+  },
+  {
+    promise: 'Pools hold',
+    bug: 'a pool hands out one slot too many',
+    file: 'functions/graph/pools.ts',
+    find: 'const size = await sizeOf(',
+    replace: 'const size = 1 + await sizeOf(',
+  },
+];

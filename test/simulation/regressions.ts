@@ -1,0 +1,7 @@
+/**
+ * Seeds that once broke a promise. A change to the engine's calls, or to the simulator, makes a seed
+ * tell another story, so a bug's lasting test is its scripted scenario in test/engine.
+ */
+export const REGRESSIONS = [
+  { seed: 47, bug: 'a queued run that a person had joined waited for a tick' },
+];
