@@ -4,7 +4,7 @@
  */
 import { loadavg } from 'node:os';
 import { isoTime } from '../../core/time.ts';
-import { encodeRecord } from '../../functions/adapters/layout.ts';
+import { encode, keyOf } from '../../functions/adapters/layout.ts';
 import { createWorld, DAY, HOUR, MINUTE } from '../support/world.ts';
 import { launchBrowser } from './browser.ts';
 import { serveWorld } from './simulated.ts';
@@ -34,7 +34,7 @@ async function growHistoryTo(size) {
   for (let back = 1; back <= size - 3; back++) {
     const time = isoTime(Date.parse(run.time) - back * DAY);
     const copy = { ...run, time, id: `all@${time}` };
-    await world.table.put(encodeRecord('run', copy.id, { value: copy, outbox: [], rev: 'copy' }));
+    await world.table.put(encode(keyOf('run', copy.id), { value: copy, outbox: [] }, 'copy'));
   }
 }
 

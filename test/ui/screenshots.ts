@@ -30,7 +30,10 @@ const { world, connection } = await sampleWorld();
 const server = await serveWorld(world, connection);
 const browser = await launchBrowser();
 try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const page = await browser.newPage({
+    viewport: { width: 1440, height: 900 },
+    deviceScaleFactor: 1.5,
+  });
   page.on('pageerror', console.error);
   for (const [name, [path, act]] of Object.entries(VIEWS)) {
     if (!name.match(only)) continue;

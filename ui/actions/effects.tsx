@@ -1,7 +1,7 @@
-import { Fragment } from 'react';
 import type { Preview, StageEffect } from '../../client/index.ts';
 import { Chips, RunChips } from '../parts/links.tsx';
 import { Notice } from '../parts/loaded.tsx';
+import { Pairs } from '../parts/pairs.tsx';
 
 const EFFECTS: Record<StageEffect['effect'], string> = {
   fail: 'Will fail on',
@@ -19,38 +19,18 @@ export function Effects({ preview: { stages } }: { preview: Preview }) {
   const groups = Object.groupBy(stages, ({ effect }) => effect);
   const otherRuns = [...new Set(stages.flatMap((stage) => stage.otherRuns))];
   const changed = stages.filter((stage) => stage.changed).map(({ name }) => name);
-  if (!stages.length) return null;
+  const rows = Object.entries(EFFECTS).map(([effect, label]) => {
+    const group = groups[effect as StageEffect['effect']];
+    return [label, group && <Names key={effect} stages={group} />];
+  });
   return (
     <>
-      <dl className="pairs">
-        {Object.entries(EFFECTS).map(([effect, label]) => {
-          const group = groups[effect as StageEffect['effect']];
-          return (
-            group && (
-              <Fragment key={effect}>
-                <dt>{label}</dt>
-                <dd>
-                  <Chips items={group}>
-                    {({ name }) => (
-                      <bdi key={name} className={effect === 'reuse' ? 'chip quiet' : 'chip'}>
-                        {name}
-                      </bdi>
-                    )}
-                  </Chips>
-                </dd>
-              </Fragment>
-            )
-          );
-        })}
-        {otherRuns.length > 0 && (
-          <>
-            <dt>Shared with</dt>
-            <dd>
-              <RunChips ids={otherRuns} />
-            </dd>
-          </>
-        )}
-      </dl>
+      <Pairs
+        rows={{
+          ...Object.fromEntries(rows),
+          'Shared with': otherRuns.length > 0 && <RunChips ids={otherRuns} />,
+        }}
+      />
       {changed.length > 0 && (
         <Notice>
           Reused although the definition has changed: {changed.join(', ')}. Run from that stage to
@@ -58,5 +38,17 @@ export function Effects({ preview: { stages } }: { preview: Preview }) {
         </Notice>
       )}
     </>
+  );
+}
+
+function Names({ stages }: { stages: StageEffect[] }) {
+  return (
+    <Chips items={stages}>
+      {({ name, effect }) => (
+        <bdi key={name} className={effect === 'reuse' ? 'chip quiet' : 'chip'}>
+          {name}
+        </bdi>
+      )}
+    </Chips>
   );
 }

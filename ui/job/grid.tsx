@@ -43,7 +43,7 @@ export function Grid({ job, rows }: { job: JobView; rows: number[] }) {
                 <th key={run.id}>
                   <Link
                     to={runPath(run.id)}
-                    title={`${time} ${run.state}, ${duration(lengthOf(run))}${run.reason ? `\n${run.reason}` : ''}`}
+                    title={`${run.id}\n${run.state}, ${duration(lengthOf(run))}${run.reason ? `\n${run.reason}` : ''}`}
                     {...stop(-1, column)}
                   >
                     <span className="length">

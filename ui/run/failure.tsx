@@ -10,6 +10,7 @@ import { count } from '../format.ts';
 import { CauseLines, CauseSummary } from '../parts/cause.tsx';
 import { Chips, RunChips, RunName } from '../parts/links.tsx';
 import { Notice, Waiting } from '../parts/loaded.tsx';
+import { Pairs } from '../parts/pairs.tsx';
 import { StateMark } from '../parts/state.tsx';
 import { Ago } from '../parts/time.tsx';
 import { runPath } from '../paths.ts';
@@ -68,34 +69,27 @@ export function Failure({ run, named }: { run: RunView; named?: boolean }) {
           cause={cause ?? { kind: 'unknown', summary: stage?.reason ?? reason ?? '' }}
         />
         {cause && <CauseLines cause={cause} />}
-        <dl className="pairs">
-          <dt>Took down</dt>
-          <dd>
-            {lost.length === 0 && <span className="dim">No other stage of this run</span>}
-            <Chips items={lost}>
-              {({ name, state }) => (
-                <Link
-                  key={name}
-                  to={runPath(id, name)}
-                  state={{ reveal: true }}
-                  className="chip"
-                  title={state}
-                >
-                  <StateMark state={state} />
-                  {name}
-                </Link>
-              )}
-            </Chips>
-          </dd>
-          {others.length > 0 && (
-            <>
-              <dt>Also failed</dt>
-              <dd>
-                <RunChips ids={others.map((other) => other.id)} />
-              </dd>
-            </>
-          )}
-        </dl>
+        <Pairs
+          rows={{
+            'Took down': lost.length > 0 && (
+              <Chips items={lost}>
+                {({ name, state }) => (
+                  <Link
+                    key={name}
+                    to={runPath(id, name)}
+                    state={{ reveal: true }}
+                    className="chip"
+                    title={state}
+                  >
+                    <StateMark state={state} />
+                    {name}
+                  </Link>
+                )}
+              </Chips>
+            ),
+            'Also failed': others.length > 0 && <RunChips ids={others.map((other) => other.id)} />,
+          }}
+        />
       </div>
       {state === 'failed' ? (
         <Retry run={id} others={others.filter((other) => other.state === 'failed')} />

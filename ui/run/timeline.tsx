@@ -11,6 +11,7 @@ import { StageFlags, StageLink } from './stage-link.tsx';
 
 const ROW = 30;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const DAY_MS = 86_400_000;
 
 export function Timeline({
   run,
@@ -26,6 +27,10 @@ export function Timeline({
   const stages = run.stages.filter(
     (stage) => contains(stage.name, find) || stateOf(stage) === find.trim(),
   );
+  const tickAt = (share: number) => {
+    const time = wallTime(run.startedAt + (end - run.startedAt) * share, run.timezone);
+    return end - run.startedAt > DAY_MS ? time.slice(5, 16) : time.slice(11);
+  };
   const critical = new Set(run.criticalPath);
   const { list, scrollerProps, stop } = useRows({
     rows: stages.length,
@@ -50,9 +55,7 @@ export function Timeline({
                     key={share}
                     style={{ left: `${share * 100}%`, translate: `${share * -100}%` }}
                   >
-                    {wallTime(run.startedAt + (end - run.startedAt) * share, run.timezone).slice(
-                      11,
-                    )}
+                    {tickAt(share)}
                   </span>
                 ))}
               </th>

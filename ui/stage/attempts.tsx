@@ -2,6 +2,7 @@ import type { AttemptView, StageView } from '../../client/index.ts';
 import { CauseLines, CauseSummary } from '../parts/cause.tsx';
 import { AwsLinks } from '../parts/links.tsx';
 import { Notice } from '../parts/loaded.tsx';
+import { Pairs } from '../parts/pairs.tsx';
 import { type State, StateMark } from '../parts/state.tsx';
 import { Elapsed, Time } from '../parts/time.tsx';
 
@@ -25,8 +26,11 @@ export function Attempts(props: {
   selected: AttemptView | undefined;
   select(attempt: AttemptView): void;
 }) {
-  const { history, run, reused } = props.stage;
+  const { name, history, run, reused } = props.stage;
   if (!history.length) return null;
+  // Its lines stand at the top of the page already.
+  const fatal =
+    run.failedStage === name && history.findLast(({ current, cause }) => current && cause);
   return (
     <ol className="attempts" aria-label="Attempts">
       {history.toReversed().map((attempt) => {
@@ -43,6 +47,7 @@ export function Attempts(props: {
               <span className="dim">{startedAt && <Elapsed from={startedAt} to={endedAt} />}</span>
             </button>
             {cause && <CauseSummary cause={cause} />}
+            {open && cause && attempt !== fatal && <CauseLines cause={cause} />}
             {open && <Details attempt={attempt} />}
           </li>
         );
@@ -55,22 +60,24 @@ function Details({ attempt }: { attempt: AttemptView }) {
   const { cause, warning, queuedAt, startedAt, endedAt, stepId, host, links } = attempt;
   return (
     <>
-      {cause && <CauseLines cause={cause} />}
       {warning && <Notice>{warning}</Notice>}
-      <p className="facts">
-        <Time at={startedAt ?? queuedAt} />
-        <span>
-          Queued <Elapsed from={queuedAt} to={startedAt ?? endedAt} />
-        </span>
-        {cause?.exitCode !== undefined && <span>Exit code {cause.exitCode}</span>}
-        {stepId && (
-          <span>
-            <code>{stepId}</code> on <code>{host}</code>
-          </span>
-        )}
-        {cause?.log && <code>{cause.log}</code>}
-        <AwsLinks links={links} />
-      </p>
+      <Pairs
+        rows={{
+          Queued: (
+            <>
+              <Time at={queuedAt} />, for <Elapsed from={queuedAt} to={startedAt ?? endedAt} />
+            </>
+          ),
+          'Exit code': cause?.exitCode,
+          Step: stepId && (
+            <>
+              <code>{stepId}</code> on <code>{host}</code>
+            </>
+          ),
+          Log: cause?.log && <code>{cause.log}</code>,
+          Open: links.length > 0 && <AwsLinks links={links} />,
+        }}
+      />
     </>
   );
 }

@@ -178,9 +178,5 @@ function Marked({ text, pattern }: { text: string; pattern: RegExp | undefined }
   if (!pattern) return text;
   const parts = text.split(pattern, 2 * MOST_MARKS);
   const rest = text.slice(parts.join('').length);
-  return [
-    // biome-ignore lint/suspicious/noArrayIndexKey: a part is known only by its place
-    ...parts.map((part, at) => (at % 2 ? <mark key={at}>{part}</mark> : part)),
-    rest,
-  ];
+  return [...parts.map((part, at) => (at % 2 ? <mark key={at}>{part}</mark> : part)), rest];
 }

@@ -7,6 +7,7 @@ import { Code } from '../parts/cause.tsx';
 import { CopyButton } from '../parts/fields.tsx';
 import { Chips, RunChips } from '../parts/links.tsx';
 import { Loaded, Notice } from '../parts/loaded.tsx';
+import { Pairs } from '../parts/pairs.tsx';
 import { StateBadge, stateOf } from '../parts/state.tsx';
 import { Ago } from '../parts/time.tsx';
 import { useChoices } from '../paths.ts';
@@ -105,17 +106,5 @@ function Relations({ stage: { name, needs, neededBy, sharedWith } }: { stage: St
     'Needed by': stageChips(neededBy),
     'Shared with': sharedWith.length > 0 && <RunChips ids={sharedWith} stage={name} />,
   };
-  return (
-    <dl className="pairs">
-      {Object.entries(rows).map(
-        ([label, chips]) =>
-          chips && (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>{chips}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
+  return <Pairs rows={rows} />;
 }
