@@ -49,7 +49,8 @@ function warnings(run: RunView, options: Options): Line[] {
 function causeLines({ cause, reason }: RunView, stage: string, tail: Line[]): Line[] {
   const inTail = JSON.stringify(tail);
   const unseen = (line: string) => !inTail.includes(JSON.stringify(line).slice(1, -1));
-  const evidence = cause?.lines?.some(unseen) ? cause.lines : [];
+  const lines = cause?.lines?.filter((line) => line !== cause.summary) ?? [];
+  const evidence = lines.some(unseen) ? lines : [];
   return [
     [styled('red', `Cause in ${stage}: `), bold(cause?.summary ?? reason ?? 'unknown')],
     ...indent(evidence),

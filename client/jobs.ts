@@ -8,6 +8,7 @@ import { Refusal } from '../core/refusal.ts';
 import { findJob } from '../core/request.ts';
 import { nextFire } from '../core/schedule/times.ts';
 import { isoTime } from '../core/time.ts';
+import { CURRENT } from '../functions/adapters/layout.ts';
 import { clusterViews } from './clusters.ts';
 import { type Context, deployedPlan } from './context.ts';
 import { masked, runBrief } from './run-view.ts';
@@ -23,13 +24,15 @@ const DROPPED_NEWS_MS = 24 * 3_600_000;
 export async function overview(context: Context): Promise<Overview> {
   const plan = await deployedPlan(context);
   const lanes = await context.store.lanes(plan.jobs.map(({ name }) => name));
-  const [jobs, clusters] = await Promise.all([
+  const [jobs, clusters, current] = await Promise.all([
     pMap(plan.jobs, (job, at) => jobBrief(context, job, lanes[at]), READS_AT_ONCE),
     clusterViews(context),
+    context.store.one('current', CURRENT),
   ]);
   return {
     target: context.connection.target,
     timezone: plan.timezone,
+    schedulesFire: current?.schedules === true,
     jobs,
     attention: jobs.flatMap((job, at) => attentionFor(job, lanes[at], context.clock.now())),
     clusters,

@@ -51,11 +51,18 @@ export function stageBrief(plan: Plan, graph: Graph, run: Run, reading: StageRea
   };
 }
 
+/** Most stages of a large run have not been read again since the last look. */
+const briefs = new WeakMap<StageReading, StageBrief>();
+
 export async function runView({ connection, store, reader }: Context, run: Run): Promise<RunView> {
   const plan = await store.deployment(run.plan);
   const graph = graphOf(plan, run.job);
   const readings = await reader.stages(run);
-  const stages = readings.map((reading) => stageBrief(plan, graph, run, reading));
+  const stages = readings.map((reading) => {
+    const brief = briefs.get(reading) ?? stageBrief(plan, graph, run, reading);
+    briefs.set(reading, brief);
+    return brief;
+  });
   return {
     ...runBrief(run),
     timezone: plan.timezone,

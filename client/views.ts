@@ -18,6 +18,8 @@ export interface Link {
 export interface Overview {
   target: Target;
   timezone: string;
+  /** False on the embedded runtime, unless `stepwell dev` is open. */
+  schedulesFire: boolean;
   jobs: JobBrief[];
   attention: Attention[];
   clusters: ClusterView[];

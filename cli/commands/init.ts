@@ -54,7 +54,7 @@ export async function init(folder: string): Promise<ExitCode> {
   ];
   try {
     for (const { path, text } of changes) {
-      fs.mkdirSync(dirname(at(path)), { recursive: true });
+      makeFolder(dirname(at(path)));
       fs.writeFileSync(at(path), text);
     }
     linkStepwell(project);
@@ -66,6 +66,13 @@ export async function init(folder: string): Promise<ExitCode> {
   if (hasCdkJson) warn('cdk.json was left as it is. Add the Stepwell construct to its app.');
   stdout.print(['', 'Next:', ...indent(nextSteps(folder, source))]);
   return EXIT.ok;
+}
+
+/** Node's recursive mkdir never returns where a file system refuses with ENOENT, as /proc does. */
+function makeFolder(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  makeFolder(dirname(folder));
+  fs.mkdirSync(folder);
 }
 
 function nextSteps(folder: string, source: string | undefined): Line[] {
@@ -143,7 +150,7 @@ function ignoreChange(project: string): Change[] {
 function linkStepwell(project: string): void {
   const modules = join(project, 'node_modules');
   if (fs.existsSync(join(modules, 'stepwell'))) return;
-  fs.mkdirSync(join(modules, '.bin'), { recursive: true });
+  makeFolder(join(modules, '.bin'));
   fs.symlinkSync(ROOT, join(modules, 'stepwell'), 'junction');
   fs.symlinkSync(join('..', 'stepwell', manifest.bin.stepwell), join(modules, '.bin', 'stepwell'));
 }

@@ -4,13 +4,18 @@ import { listOf } from '../../core/wording.ts';
 import { bold, columns, dim, type Line, type Span, styled } from './lines.ts';
 import { ago, bar, mark, roughly, stateWord } from './states.ts';
 
-export function overviewLines({ jobs, attention, clusters }: Overview, now: number): Line[] {
+export function overviewLines(overview: Overview, now: number): Line[] {
+  const { jobs, attention, clusters, schedulesFire } = overview;
   const backfills = jobs.flatMap(({ backfill }) => (backfill && isLive(backfill) ? backfill : []));
   const scheduled = jobs.some(({ schedule }) => schedule);
   const sections = [
     table(
       ['JOB', 'LATEST RUN', 'STATE', '', ...(scheduled ? ['SCHEDULE', 'NEXT'] : [])],
-      jobs.map((job) => [bold(job.name), ...latestCells(job, now), ...scheduleCells(job, now)]),
+      jobs.map((job) => [
+        bold(job.name),
+        ...latestCells(job, now),
+        ...scheduleCells(job, schedulesFire, now),
+      ]),
     ),
     table(
       ['BACKFILL', 'FROM', 'TO', 'PROGRESS'],
@@ -42,11 +47,12 @@ function latestCells({ latest }: JobBrief, now: number): Line[] {
   return [time, [mark(latest.state), ' ', stateWord(latest.state)], dim(when)];
 }
 
-function scheduleCells({ schedule }: JobBrief, now: number): Line[] {
+function scheduleCells({ schedule }: JobBrief, fires: boolean, now: number): Line[] {
   if (!schedule) return [];
   const { text, nextAt, paused, setAside, queued } = schedule;
   if (setAside) return [text, styled('red', 'set aside')];
   if (paused) return [text, styled('yellow', 'paused')];
+  if (!fires) return [text, dim('only under `stepwell dev`')];
   const next = nextAt === undefined ? dim('ended') : `in ${roughly(nextAt - now)}`;
   return [text, [next, dim(queued ? ` (${queued} queued)` : '')]];
 }

@@ -4,6 +4,9 @@ import { detailOf, runLines, stateOf, timeOf } from './run.ts';
 import type { Screen } from './screen.ts';
 import { clockTime, FRAME_MS } from './states.ts';
 
+/** A larger run is drawn only when there is news of it. */
+const MOST_TO_SPIN = 1000;
+
 export interface Progress {
   update(run: RunView): void;
   stop(): void;
@@ -23,9 +26,14 @@ function redrawn(screen: Screen): Progress {
       [...runs.values()].flatMap((run) => runLines(run, { ...frame, rows: rows(run) })),
     );
   };
-  const timer = setInterval(draw, FRAME_MS);
+  const spin = () =>
+    [...runs.values()].every(({ stages }) => stages.length <= MOST_TO_SPIN) && draw();
+  const timer = setInterval(spin, FRAME_MS);
   return {
-    update: (run) => runs.set(run.id, run),
+    update(run) {
+      runs.set(run.id, run);
+      if (run.stages.length > MOST_TO_SPIN) draw();
+    },
     stop() {
       clearInterval(timer);
       screen.erase();
@@ -54,7 +62,7 @@ function plain(screen: Screen, several: boolean): Progress {
       const lines: Line[] = [];
       for (const stage of run.stages) {
         const key = `${run.id} ${stage.name}`;
-        const step = `${stage.state} ${stage.attempts}`;
+        const step = `${stage.state} ${Math.max(stage.attempts, 1)}`;
         if (stage.state === 'waiting' || seen.get(key) === step) continue;
         seen.set(key, step);
         const name = several ? `${run.job}/${stage.name}` : stage.name;

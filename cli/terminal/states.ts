@@ -51,6 +51,6 @@ export function roughly(ms: number): string {
 }
 
 export const ago = (at: number, now: number): string =>
-  now - at < 10_000 ? 'just now' : `${roughly(now - at)} ago`;
+  now - at < 10_000 ? 'just now' : `${roughly(now - at).replace(/(?<=m)\d+s$/, '')} ago`;
 
 export const clockTime = (at: number): string => new Date(at).toTimeString().slice(0, 8);

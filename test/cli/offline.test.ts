@@ -113,6 +113,12 @@ describe('init', () => {
     expect(here.has('new/node_modules/.bin/stepwell')).toBe(true);
   });
 
+  it('says so when it cannot make the folder', async () => {
+    const { code, stderr } = await project({ taken: 'a file' }).run('init taken/new');
+
+    expect([code, stderr]).toEqual([2, expect.stringContaining('Cannot write to taken/new')]);
+  });
+
   it('writes nothing where there is a pipeline', async () => {
     const here = project({ 'stepwell.yaml': 'mine' });
 
