@@ -43,8 +43,11 @@ export interface Run extends RunSpec {
   /** When this epoch began. */
   since: number;
   endedAt?: number;
-  /** Successes from before `since` do not count for the stages that this selects. */
-  rerun?: { since: number; force: boolean; from?: string };
+  /**
+   * Successes from before `since` do not count for the stages that this selects. Until `joinedAt`,
+   * when all of them had been reopened, another run could still start one on its old parents.
+   */
+  rerun?: { since: number; joinedAt?: number; force: boolean; from?: string };
   /** A person resumed this run after it failed, so earlier aborts start afresh. */
   revives?: true;
   /** It has joined every stage run that it needs or, once stopping, has left them all. */

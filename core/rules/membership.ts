@@ -35,10 +35,8 @@ export function counts(success: Success, need: Need): boolean {
 export function standingOf(stage: StageRun | undefined, need: Need): Standing {
   if (!stage) return 'absent';
   if (!hasEnded(stage.state)) return memberOf(stage, need) ? 'member' : 'absent';
-  if (stage.state === 'aborted') {
-    const revivedUpTo = Math.max(need.reviveUpTo ?? -1, need.rerunUpTo ?? -1);
-    return (stage.endedAt ?? 0) <= revivedUpTo ? 'absent' : 'aborted';
-  }
+  if (stage.state === 'aborted')
+    return (stage.endedAt ?? 0) <= (need.reviveUpTo ?? -1) ? 'absent' : 'aborted';
   return stage.success && counts(stage.success, need) ? 'done' : 'absent';
 }
 

@@ -18,13 +18,15 @@ function stagesFrom(graph: Graph, from: string): Set<string> {
 export function needOf(graph: Graph, run: Seeker, stage: string): Need {
   const { rerun } = run;
   const named = rerun?.from !== undefined && stagesFrom(graph, rerun.from).has(stage);
+  const selected = rerun && (named || rerun.force) ? rerun : undefined;
+  const isFirst = rerun?.force ? graph.parents(stage).length === 0 : stage === rerun?.from;
   return {
     run: run.id,
     epoch: run.epoch,
     job: run.job,
     since: run.since,
-    reviveUpTo: run.revives && run.since,
-    rerunUpTo: named || rerun?.force ? rerun?.since : undefined,
+    reviveUpTo: run.revives ? run.since : selected?.since,
+    rerunUpTo: selected && (isFirst ? selected.since : (selected.joinedAt ?? Infinity)),
     spareShared: !named && !graph.isTarget(stage),
   };
 }
@@ -37,7 +39,7 @@ export interface Needs {
   aborted: string[];
 }
 
-/** Walks up from the targets. Nothing above a success, or above a started stage, is needed. */
+/** Walks up from the targets. Above a success nothing is needed, and above a started stage only reruns. */
 export function needsOf(
   graph: Graph,
   run: Seeker,
@@ -54,7 +56,9 @@ export function needsOf(
     else {
       needs.join.push(name);
       const started = record?.execution || record?.ticket;
-      if (!started) for (const parent of graph.parents(name)) wanted.add(parent);
+      for (const parent of graph.parents(name)) {
+        if (!started || needOf(graph, run, parent).rerunUpTo !== undefined) wanted.add(parent);
+      }
     }
   }
   needs.join.reverse();

@@ -114,6 +114,12 @@ export function detach(run: Run, execution: string, stopped: boolean, edit: Edit
   return stopped ? cancel(rest, 'Its execution was stopped.') : escort(rest, edit);
 }
 
+export function noteJoined(run: Run, ref: RunRef, now: number): Run {
+  const { rerun } = run;
+  if (run.epoch !== ref.epoch || run.state !== 'running' || !rerun || rerun.joinedAt) return run;
+  return { ...run, rerun: { ...rerun, joinedAt: Math.max(now, run.since + 1) } };
+}
+
 const stopping = (run: Run): Run => ({ ...run, state: 'stopping', expanded: undefined, cursor: 0 });
 
 export function cancel(run: Run, reason: string): Run {

@@ -30,10 +30,12 @@ export function waiting(
 const afterMembers = (stage: StageRun, now: number) =>
   stage.members.reduce((latest, member) => Math.max(latest, member.since + 1), now);
 
+/** `judgedAt` is from before its parents were read, so it never claims newer ones than it had. */
 export function makeReady(
   stage: StageRun,
   source: StageRun['source'],
   terms: Terms,
+  judgedAt: number,
   edit: Edit,
 ): StageRun {
   const ready: StageRun = {
@@ -42,7 +44,7 @@ export function makeReady(
     source,
     terms,
     lost: undefined,
-    readyAt: afterMembers(stage, edit.now),
+    readyAt: afterMembers(stage, judgedAt),
   };
   return terms.pool ? { ...ready, ticket: edit.id } : begin(ready, edit);
 }

@@ -4,6 +4,7 @@ import type { Run, StageRun } from '../../core/records.ts';
 import { DAY, type Effect, type RunRef } from '../../core/rules/effects.ts';
 import { abortOf, keep, leave, memberOf } from '../../core/rules/membership.ts';
 import { needsOf } from '../../core/rules/needs.ts';
+import { noteJoined } from '../../core/rules/run.ts';
 import { usePlaces } from '../clusters/upkeep.ts';
 import { RENEWALS } from '../lifecycles.ts';
 import { forAll, type Session } from '../session.ts';
@@ -49,10 +50,11 @@ async function expand(session: Session, context: RunContext): Promise<void> {
     joinStage(session, context, name, context.needOf(name), false),
   );
   // The run may have been cancelled, and may even have ended, while these joins were on their way.
-  const run = await session.read('run', ref.run);
+  const run = await session.change('run', ref.run, (known, { now }) => noteJoined(known, ref, now));
   if (run?.epoch !== ref.epoch || run.state !== 'running')
     return leaveAll(session, context, joined);
-  await forAll(needs.join, (name, position) => check(session, context, name, joined[position]));
+  const latest = await contextOf(session, run);
+  await forAll(needs.join, (name, position) => check(session, latest, name, joined[position]));
 }
 
 async function keepAll(

@@ -84,6 +84,7 @@ export async function check(
   const { graph, ref } = context;
   const member = memberOf(stage, ref);
   if (stage?.state !== 'waiting' || !member) return;
+  const judgedAt = Math.max(session.now, (context.run.rerun?.joinedAt ?? 0) + 1);
   const parents = graph.parents(name);
   const needOf = (parent: string): Need => ({
     ...context.needOf(parent),
@@ -106,6 +107,7 @@ export async function check(
       context,
       stage,
       parents.flatMap((parent) => seen.get(parent) ?? []),
+      judgedAt,
     );
 
   if (standingOf(seen.get(watched), needOf(watched)) !== 'member') {
@@ -139,6 +141,7 @@ async function start(
   { plan, run, ref }: RunContext,
   stage: StageRun,
   parents: StageRun[],
+  judgedAt: number,
 ): Promise<void> {
   const {
     digest,
@@ -170,7 +173,7 @@ async function start(
     // The parents were judged for this very wait, not for one after a later loss.
     const sameWait = known.generation === stage.generation && known.sequence === stage.sequence;
     return known.state === 'waiting' && sameWait && memberOf(known, ref)
-      ? makeReady(known, source, terms, edit)
+      ? makeReady(known, source, terms, judgedAt, edit)
       : known;
   });
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { stageKey } from '../../core/names.ts';
+import { stageKey, stageKeyOfExecution } from '../../core/names.ts';
 import {
   BOTH_WAYS,
   DAY,
@@ -66,6 +66,22 @@ describe('running again', () => {
     await start(world, 'all', { from: 'b' }).result();
     expect(counts(world)).toEqual([1, 2, 2]);
     expect(world.steps('c')[1].createdAt).toBeGreaterThan(world.steps('b')[1].endedAt);
+  });
+
+  it('does not take a child that another run started on the old parent for its rerun', async () => {
+    const world = worldOf(CHAIN, {
+      pipeline: { jobs: { all: { targets: ['b'] }, other: { targets: ['b'] } } },
+    });
+    await start(world).result();
+    const readsStages = (call) =>
+      call.operation === 'getMany' && call.input[0].pk.startsWith('stage#');
+    const { struck } = world.fault({ when: readsStages }, { stallBeforeMs: 5 * SECOND });
+    const job = start(world, 'all', { from: 'a' });
+    await world.until(() => struck.length > 0);
+    start(world, 'other', { from: 'b' });
+    await job.result();
+    expect(world.steps('a')).toHaveLength(2);
+    expect(world.steps('b').at(-1).createdAt).toBeGreaterThan(world.steps('a')[1].endedAt);
   });
 
   it('reruns everything with `force`, except ancestors that another job also ran', async () => {
@@ -176,8 +192,9 @@ describe('a Lambda that dies or loses a reply', () => {
       world.script('a', FOR_EVER);
       const job = start(world);
       await world.advance(MINUTE);
-      const { input } = [...world.states.running].find((one) => one !== job.execution).identity;
-      await world.wait(world.lambdas.invoke('pollStep', { ...JSON.parse(input), ...extra }));
+      const { name } = [...world.states.running].find((one) => one !== job.execution).identity;
+      const turn = { stage: stageKeyOfExecution(name), execution: name };
+      await world.wait(world.lambdas.invoke('pollStep', { ...turn, ...extra }));
       await world.command({ op: 'cancel', run: idOf() });
       expect((await job.result(20 * SECOND)).error).toBe('Stepwell.RunCancelled');
     },
