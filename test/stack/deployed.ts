@@ -50,9 +50,9 @@ export type Deployed = Awaited<ReturnType<typeof deploy>>;
 /** `environment` is added to each of Stepwell's functions afterwards, so the app is the real one. */
 export async function deploy(source: CdkApp, environment?: Record<string, string>) {
   const stacks: Record<string, Record<string, string>> = await cdk(['deploy'], source);
-  const [name, outputs] = Object.entries(stacks)[0];
+  const [name = '', outputs = {}] = Object.entries(stacks)[0] ?? [];
   const connection = Object.keys(outputs).find((key) => key.includes('StepwellConnection')) ?? '';
-  const settings: Settings = JSON.parse(outputs[connection]).settings;
+  const settings: Settings = JSON.parse(outputs[connection] ?? '').settings;
   if (environment) await addEnvironment(settings, environment);
 
   const states = new sfn.SFNClient();

@@ -151,7 +151,7 @@ function upload(uri: string, Body: string | Uint8Array | undefined) {
   return new S3Client().send(new PutObjectCommand({ Bucket, Key: pathname.slice(1), Body }));
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
