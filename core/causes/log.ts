@@ -1,4 +1,5 @@
 /** Tells the errors that ended a program from those that it logged and survived. */
+import { stripVTControlCharacters } from 'node:util';
 
 export interface Passage {
   /** `fatal` starts as an uncaught error does, `logged` is a logger's record, `plain` is the rest. */
@@ -21,11 +22,8 @@ export const isFrame = (line: string): boolean => FRAME.test(line);
 
 export const linesOf = (log: string): string[] =>
   log
-    .split(/\r\n|[\r\n]/)
-    // biome-ignore lint/suspicious/noControlCharactersInRegex: colours and other controls are removed
-    .map((line) =>
-      line.slice(0, LINE_LIMIT).replace(/\x1b\[[\d;]*\w|[\x00-\x08\x0b-\x1f\x7f]/g, ''),
-    )
+    .split(/[\r\n]/)
+    .map((line) => stripVTControlCharacters(line.slice(0, LINE_LIMIT)).replace(/(?!\t)\p{Cc}/gu, ''))
     .filter((line) => line.trim());
 
 /** A record owns its stack trace. What follows that was printed by someone else. */

@@ -69,7 +69,7 @@ export const SIGNS: Sign[] = [
     /(AnalysisException|Error in query): .{0,3}cannot resolve/,
     /\b(Syntax|Indentation|Tab|ModuleNotFound|Import|Name)Error: /,
     /ClassNotFoundException|NoSuchMethodError|UnsupportedClassVersionError|^Error: Failed to load class/,
-    /NoClassDefFoundError: (?!Could not initialize)/,
+    /NoClassDefFoundError: (?!Could not initialize)|'JavaPackage' object is not callable/,
   ]),
 ];
 

@@ -55,7 +55,7 @@ await_background() {
     check_commands
     ((code)) && return
     if is_quiet "$attempt"; then
-      has_submitted "$attempt" || return
+      has_submitted || return
       suspect=1
       [[ -e $run/detached ]] && expected=1
       if applications "$marker"; then
@@ -91,7 +91,7 @@ download() {
 
 work() {
   local earlier
-  has_submitted "$stage/*" && suspect=1
+  for earlier in "$stage"/*/submitted; do [[ -e $earlier ]] && suspect=1; done
   # The clean-up step exists because an application may be left, so it needs a definite answer.
   (($#)) || suspect=1
   if ! stop_processes "$stage" || { ! stop_applications "$tag" && [[ $suspect ]]; }; then
@@ -135,7 +135,7 @@ finish() {
   local state final
   if is_stopped; then
     fail 143 'the step was stopped'
-  elif has_submitted "$attempt"; then
+  elif has_submitted; then
     suspect=1
     # Read before anything is stopped, so that our own kill is not taken for the cause.
     ((code)) && applications "$marker"
@@ -146,7 +146,7 @@ finish() {
   fi
   if ((code)); then
     stop_processes "$attempt" || confirmed=no
-    if has_submitted "$attempt"; then
+    if has_submitted; then
       suspect=1
       stop_applications "$marker" || confirmed=no
     fi

@@ -3,8 +3,9 @@
 
 # Hides the values of variables named like secrets, then whatever looks like one.
 mask() {
-  LC_ALL=C awk 'BEGIN { for (k in ENVIRON) if (tolower(k) ~ /@SECRET_NAME@$/ && length(ENVIRON[k]) > 5) s[ENVIRON[k]] }
-  { for (v in s) { o = ""; while (i = index($0, v)) { o = o substr($0, 1, i - 1) "***"; $0 = substr($0, i + length(v)) } $0 = o $0 } print }' |
+  LC_ALL=C awk 'BEGIN { while (--ARGC) { i = index(v = ARGV[ARGC], "="); ENVIRON[substr(v, 1, i - 1)] = substr(v, i + 1) }
+  ARGC = 1; for (k in ENVIRON) if (tolower(k) ~ /@SECRET_NAME@$/ && length(ENVIRON[k]) > 5) s[ENVIRON[k]] }
+  { for (v in s) { o = ""; while (i = index($0, v)) { o = o substr($0, 1, i - 1) "***"; $0 = substr($0, i + length(v)) } $0 = o $0 } print }' "${step_env[@]}" |
     LC_ALL=C sed -E '@SECRET_PATTERNS@'
 }
 

@@ -33,6 +33,8 @@ watch() {
   if [[ $STEPWELL_WATCHED ]] || ! is_watched "$@"; then exec "$@"; fi
   [[ $1 == */* && -x $1 || ! -f $1 ]] || sw_program=("$BASH" "$1")
   shift
+  # Spark's launcher looks for these words in first place.
+  [[ $1 == run-example || $1 == *-shell-main ]] && sw_program+=("$1") && shift
   export STEPWELL_WATCHED=1
   : >"$sw_run/../submitted"
   sw_call=$(mktemp -d "$sw_run/call.XXXXXX") || exit

@@ -27,7 +27,7 @@ rest() {
   false
 }
 
-has_submitted() { compgen -G "$1/submitted" >/dev/null; }
+has_submitted() { [[ -e $attempt/submitted ]]; }
 
 # For a cluster whose web API wants TLS or a login. A JVM is slow, so only when there is reason.
 yarn_command() { [[ $suspect ]] && bounded 20 yarn "$@" 2>/dev/null; }
@@ -77,9 +77,10 @@ read_application() {
   printf '%b\n' "$(sed -nE 's/.*"diagnostics" *: *"(([^"\\]|\\.)*)".*/\1/p' <<<"$reply" | sed 's|\\\(["/]\)|\1|g')" |
     head -c 30000 | mask >"$run/diagnostics"
   url=$(sed -nE 's|\\||g; s|.*"amContainerLogs" *: *"([^"]*)/node(/containerlogs/[^/]*).*|\1/ws/v1/node\2|p' <<<"$reply")
+  # Either way the log comes under a heading, and may have a closing line.
   for name in stdout stderr; do
     { { [[ $url ]] && fetch "$url/$name?size=-100000"; } ||
       yarn_command logs -applicationId "$1" -am -1 -log_files $name -size -100000; } |
-      tail -c 100000 | mask >"$run/driver-$name"
+      sed '/^Container: /,/^LogContents:/d; /^End of LogType/,$d' | tail -c 100000 | mask >"$run/driver-$name"
   done
 }

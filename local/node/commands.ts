@@ -39,7 +39,7 @@ if [[ ! $real ]]; then
 fi
 # A Spark that is set up for YARN, as on an edge node, takes the command as it is.
 grep -qsE '^ *spark.master[[:space:]=]+yarn' "\${SPARK_CONF_DIR:-$SPARK_HOME/conf}/spark-defaults.conf" && exec "$real" "$@"
-words=() cluster=
+words=() cluster= files=()
 while [[ $1 == -* ]]; do
   case $1 in
     --*=*) flag=\${1%%=*} value=\${1#*=}; shift ;;
@@ -51,6 +51,11 @@ while [[ $1 == -* ]]; do
     '--master yarn' | '--conf spark.master=yarn') ;;
     *) words+=("$flag" "$value") ;;
   esac
+  [[ $flag == --files ]] && IFS=, read -ra files <<<"$value"
+done
+# YARN gives a cluster-mode driver each of its files under its bare name.
+for file in "\${files[@]}"; do
+  [[ $cluster && -f $file && ! -e \${file##*/} ]] && cp -- "$file" .
 done
 for word; do
   # YARN's launch script takes one level of escapes off the arguments of a cluster-mode driver.

@@ -180,6 +180,11 @@ describe("the user's own tags", () => {
     expect(node.read('arguments')).toMatch(/ok.py\n--conf\nspark.yarn.tags=c\n$/);
   });
 
+  test("go after a word that Spark's launcher needs first", async ({ node, yarn: _ }) => {
+    await node.run(shell('spark-submit run-example SparkPi'));
+    expect(node.read('arguments')).toBe('run-example\n--conf\nspark.yarn.tags=load,m1\nSparkPi\n');
+  });
+
   test('are kept from a properties file', async ({ node, yarn }) => {
     node.write('team.conf', '# spark.yarn.tags old\r\nspark.yarn.tags = finance\r\n');
     await node.run(shell('spark-submit --properties-file "$NODE_DIR/team.conf" ok.py'));

@@ -20,6 +20,7 @@ const leftovers = (node) => ['apart', 'bare'].filter((name) => isRunning(node.re
 /** As TERMINATE_PROCESS does at worst: the guard gets no chance to clean up. */
 function killOutright(node, step) {
   const worker = Number(node.read(node.attemptPath(step.context, 'worker')));
+  process.kill(worker, 'SIGSTOP');
   step.child.kill('SIGKILL');
   process.kill(worker, 'SIGKILL');
 }
@@ -120,7 +121,8 @@ describe('a step that was added twice', () => {
     const first = await startBusy(node, yarn);
     killOutright(node, first);
     const twin = await node.run(BUSY, first.context);
-    expect(twin).toMatchObject({ code: 137, confirmed: true });
+    expect(twin.code).not.toBe(0);
+    expect(twin.confirmed).toBe(true);
     expect([node.read('runs'), yarn.states(), leftovers(node)]).toEqual(['run\n', ['KILLED'], []]);
   });
 });

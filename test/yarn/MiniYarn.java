@@ -1,5 +1,6 @@
 import java.io.File;
 import java.io.FileOutputStream;
+import java.io.PrintStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
@@ -11,6 +12,9 @@ import org.apache.hadoop.yarn.server.MiniYARNCluster;
 /** A real ResourceManager and NodeManager on loopback, until standard input closes. */
 public class MiniYarn {
   public static void main(String[] args) throws Exception {
+    PrintStream signal = System.out;
+    System.setOut(System.err);
+
     Configuration conf = new YarnConfiguration();
     conf.set("yarn.resourcemanager.bind-host", "127.0.0.1");
     conf.set("yarn.scheduler.minimum-allocation-mb", "256");
@@ -43,7 +47,7 @@ public class MiniYarn {
     }
     startNodeManager(args[0]);
 
-    System.out.println("ready");
+    signal.println("ready");
     System.in.read();
     System.exit(0);
   }

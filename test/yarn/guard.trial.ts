@@ -1,5 +1,5 @@
 /** Real spark-submit under the guard, on a real YARN. */
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { shell, spark } from '../guard/node.ts';
 import { site } from '../guard/yarn.ts';
 import { here, startCluster } from './cluster.ts';
@@ -15,13 +15,9 @@ const AWKWARD = [
 ];
 const MODES = ['cluster', 'client'];
 
-let cluster;
-let node;
-beforeAll(async () => {
-  cluster = await startCluster();
-  node = cluster.node;
-});
-afterAll(() => cluster?.stop());
+const cluster = await startCluster();
+const { node } = cluster;
+afterAll(() => cluster.stop());
 
 async function run(plan) {
   const step = node.start(plan);

@@ -1,0 +1,66 @@
+import { gzipSync } from 'node:zlib';
+import { expect, it } from 'vitest';
+import { explain, readWarning } from '../../functions/guard/evidence.ts';
+import { instantClock } from '../guard/node.ts';
+
+const FOLDER = 's3://logs/j-1/steps/s-1/';
+const ATTEMPT = { storage: 's3://b/p', marker: 'm', details: 'Unknown Error.', logFile: FOLDER };
+const FAILURE = 'Exception in thread "main" org.apache.spark.SparkException: Task not serializable\n';
+
+/** S3 with ranges. A number stands for an object of that size, which nobody may read whole. */
+function readersOf(stored) {
+  const readers = { clock: instantClock(), bytesRead: 0 };
+  const read = async ({ uri, range }) => {
+    const object = stored[uri];
+    if (object instanceof Error) throw object;
+    if (object === undefined) return undefined;
+    const [, from, to] = /bytes=(\d*)-(\d+)/.exec(range);
+    const whole = typeof object === 'number' ? Buffer.alloc(Number(to) + 1) : Buffer.from(object);
+    const part = from ? whole.subarray(0, Number(to) + 1) : whole.subarray(-to);
+    readers.bytesRead += part.length;
+    return part;
+  };
+  return Object.assign(readers, { objects: { read } });
+}
+
+it("answers at once from the guard's evidence", async () => {
+  const evidence = `exit: 1\nreason: spark-submit a.jar exited with 1\nconfirmed: yes\nwatched: x\n== stderr\n ${FAILURE}`;
+  const readers = readersOf({ 's3://b/p/evidence/m.txt': evidence });
+  expect(await explain(readers, ATTEMPT)).toMatchObject({
+    cause: { kind: 'not-serializable', exitCode: 1, log: FOLDER },
+    confirmed: true,
+  });
+  expect(readers.clock.now()).toBe(0);
+});
+
+it.for([
+  [FOLDER, 'stderr.gz', gzipSync(FAILURE)],
+  [`${FOLDER}stderr.gz`, 'stderr.gz', gzipSync(FAILURE)],
+  [`${FOLDER}syslog`, 'stderr', FAILURE],
+])("falls back on EMR's own log, given %s", async ([logFile, name, log]) => {
+  const found = await explain(readersOf({ [FOLDER + name]: log }), { ...ATTEMPT, logFile });
+  expect(found).toMatchObject({ cause: { kind: 'not-serializable' }, confirmed: false });
+});
+
+it.for([
+  ['missing', undefined],
+  ['denied', new Error('AccessDenied')],
+  ['5 GB long', 5e9],
+  ['a gigantic file in a small archive', gzipSync(Buffer.alloc(30 << 20), { level: 1 })],
+])("gives EMR's words, soon, when the log is %s", async ([, log]) => {
+  const readers = readersOf({ [`${FOLDER}stderr.gz`]: log, [`${FOLDER}stdout.gz`]: log });
+  const { cause } = await explain(readers, { ...ATTEMPT, details: 'Step failed with exit code 2' });
+  expect(cause).toMatchObject({ kind: 'unknown', summary: 'Step failed with exit code 2' });
+  expect(readers.clock.now()).toBeLessThanOrEqual(5_000);
+  expect(readers.bytesRead).toBeLessThan(8e6);
+});
+
+it('reads a cause in the details alone, as Serverless gives them', async () => {
+  const details = "Job failed, please check complete logs. ExitCode: 1. Last few exceptions: \nModuleNotFoundError: No module named 'x'...";
+  expect((await explain(readersOf({}), { marker: 'm', details })).cause.kind).toBe('code');
+});
+
+it('finds no warning where the evidence cannot be read', async () => {
+  const readers = readersOf({ 's3://b/p/evidence/m.txt': new Error('AccessDenied') });
+  expect(await readWarning(readers, ATTEMPT)).toBeUndefined();
+});
