@@ -18,7 +18,7 @@ export function explainAwsError(error: unknown): string | undefined {
   if (REJECTED.test(name)) return `Your AWS credentials have expired or are not valid: ${SIGN_IN}.`;
   if (!('$metadata' in error)) return undefined;
   if (name.startsWith('AccessDenied')) {
-    return `AWS denied a call, so ask for the stack's grantStart or grantRead permissions: ${message}`;
+    return `AWS denied a call, so ask for the stack's grantRead, grantStart or grantOperate permissions: ${message}`;
   }
   if (name === 'TimeoutError' || UNREACHABLE.test(code)) {
     return `AWS could not be reached (${message || code}): check your network, the Region and AWS_ENDPOINT_URL.`;
