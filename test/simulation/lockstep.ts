@@ -7,7 +7,6 @@ import { type Random, seeded } from '../support/random.ts';
 import { createWorld, HOUR, type JobHandle, MINUTE, SECOND, type World } from '../support/world.ts';
 import {
   type Blueprint,
-  FATAL_EXIT,
   iso,
   labelOf,
   pipelineOf,
@@ -20,11 +19,10 @@ import {
 import { groupBy } from './history.ts';
 import { Model } from './model.ts';
 import { PROBE, randomBlueprint, times } from './random-pipeline.ts';
-import { stampOfTask } from './steps.ts';
+import { ENDINGS, stampOfTask } from './steps.ts';
 
 const ROUNDS = 30;
 const ROUND_MS = 2 * MINUTE;
-const ACTS = { succeeds: {}, fails: { fail: true }, fatal: { fail: true, exitCode: FATAL_EXIT } };
 
 /** A random graph, without what takes time: launches, pools, timeouts and schedules. */
 function timeless(random: Random): Blueprint {
@@ -111,7 +109,10 @@ export async function playInLockstep(seed: number, story: string[], look?: (worl
   muddleDeliveries(world, seeded(seed, 'deliveries'));
 
   let round = 0;
-  const endings = new Map<number, { id: string; work: string; how: keyof typeof ACTS }>();
+  const endings = new Map<
+    number,
+    { id: string; work: string; how: 'succeeds' | 'fails' | 'fatal' }
+  >();
   world.scripts.fallback = (task) => {
     let last = round + random.between(1, 6);
     while (endings.has(last)) last += 1;
@@ -124,7 +125,7 @@ export async function playInLockstep(seed: number, story: string[], look?: (worl
       'fatal',
     ] as const);
     endings.set(last, { id: task.id, work: stampOfTask(task)?.work ?? '', how });
-    return { ...ACTS[how], duration: START_MS + last * ROUND_MS + SECOND - world.clock.now() };
+    return { ...ENDINGS[how], duration: START_MS + last * ROUND_MS + SECOND - world.clock.now() };
   };
 
   const executions = new Map<string, JobHandle[]>();

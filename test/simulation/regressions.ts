@@ -4,4 +4,8 @@
  */
 export const REGRESSIONS = [
   { seed: 47, bug: 'a queued run that a person had joined waited for a tick' },
+  {
+    seed: 228,
+    bug: '`from` ended green on a child that another run had begun from the old parent',
+  },
 ];

@@ -29,10 +29,10 @@ export const stampOfTask = (task: Task) =>
       : task.request.jobDriver?.sparkSubmit?.entryPointArguments) ?? [],
   );
 
-const ENDINGS: Record<Fate, Act> = {
+export const ENDINGS: Record<Fate, Act> = {
   succeeds: {},
   fails: { fail: 'java.lang.OutOfMemoryError: Java heap space' },
-  fatal: { fail: true, exitCode: FATAL_EXIT },
+  fatal: { fail: 'org.apache.spark.SparkException: Task not serializable', exitCode: FATAL_EXIT },
   inputMissing: { fail: INPUT_MISSING },
   interrupted: { state: 'INTERRUPTED' },
 };

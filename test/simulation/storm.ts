@@ -1,4 +1,5 @@
 /** Lets one seed's weather loose on a world, and counts each fault that strikes. */
+import type { Call } from '../../functions/ports.ts';
 import { ServiceError } from '../../local/service.ts';
 import { connectionReset, type Fault, inflict } from '../support/faults.ts';
 import type { Interceptor, PortCall } from '../support/lambdas.ts';
@@ -29,6 +30,17 @@ export class Storm {
     world.intercept(this.#strikeCall);
     this.#disturbInvocations();
     this.#disturbEvents();
+    const { bus, objects } = world.ports;
+    bus.putEvents = this.#breakWatcher(
+      bus.putEvents,
+      weather.watchers.bus,
+      'event bus broken throughout',
+    );
+    objects.read = this.#breakWatcher(
+      objects.read,
+      weather.watchers.objects,
+      'logs unreadable throughout',
+    );
   }
 
   count(kind: string, call?: PortCall): void {
@@ -48,15 +60,24 @@ export class Storm {
     );
   }
 
+  /** Below the interceptors, so that a call whose signal has already aborted fails as the SDK's does. */
+  #breakWatcher<In, Out>(
+    call: Call<In, Out>,
+    how: 'fails' | 'hangs' | undefined,
+    kind: string,
+  ): Call<In, Out> {
+    return (input) => {
+      if (!how || !this.watchersBroken) return call(input);
+      this.count(kind);
+      const denied = new ServiceError('AccessDenied', 'Access Denied', 403);
+      return how === 'hangs' ? new Promise(() => {}) : Promise.reject(denied);
+    };
+  }
+
   #strikeCall: Interceptor = (call, proceed) => {
-    const { callFaults, callRate, watchers, statesLagMs } = this.#weather;
+    const { callFaults, callRate, statesLagMs } = this.#weather;
     const { clock } = this.#world;
     const { service } = call;
-    const broken = (service === 'bus' || service === 'objects') && watchers[service];
-    if (broken && this.watchersBroken) {
-      this.count(service === 'bus' ? 'event bus broken throughout' : 'logs unreadable throughout');
-      return broken === 'hangs' ? new Promise(() => {}) : inflict('fail', clock, call, proceed);
-    }
     const outage = this.#outageOf(service);
     if (outage) {
       this.count(`call refused in an outage of ${service}`, call);

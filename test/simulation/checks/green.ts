@@ -60,22 +60,24 @@ export function* greenExecutionIsTrue(history: History) {
   }
 }
 
-/** Nothing is a silent no-op: `force` and `from` that end green have run something afresh. */
+/** A `force` that ends green has run its targets afresh; a `from`, that stage and then what follows. */
 export function* rerunReallyRan(history: History) {
   for (const { execution, force, from, run, at } of history.requested('start')) {
     const found = history.jobExecutions.find(({ identity }) => identity.name === execution);
-    if (!(force || from) || found?.status !== 'SUCCEEDED' || found.redrives > 0) continue;
     const epoch = history.epochs.find(({ label }) => label === run);
-    if (!epoch) continue;
-    const sure = stagesOf(history.blueprint, epoch.definition, parentsInEveryVersion);
-    const stages = from
-      ? sure.map(({ name }) => name).filter((name) => name === from)
-      : epoch.definition.targets;
-    for (const stage of stages) {
-      const successes = completedBy(history, workIn(history, epoch, stage), found.stoppedAt ?? 0);
-      if (!successes.some(({ createdAt }) => createdAt >= at)) {
-        yield `${execution} asked at ${say.clock(at)} to run ${stage} again, and succeeded without it`;
-      }
+    if (!epoch || found?.status !== 'SUCCEEDED' || found.redrives > 0) continue;
+    const redoneAt = new Map<string, number>();
+    for (const stage of stagesOf(history.blueprint, epoch.definition, parentsInEveryVersion)) {
+      const parents = parentsInEveryVersion(stage).flatMap((name) => redoneAt.get(name) ?? []);
+      const isAsked = force ? epoch.definition.targets.includes(stage.name) : stage.name === from;
+      if (!isAsked && (force || parents.length === 0)) continue;
+      const since = Math.max(at, ...(epoch.definition.ancestors ? parents : []));
+      const fresh = completedBy(history, workOf(stage, epoch), found.stoppedAt ?? 0).find(
+        ({ createdAt }) => createdAt >= since,
+      );
+      if (fresh) redoneAt.set(stage.name, fresh.endedAt);
+      else
+        yield `${execution} was to run ${stage.name} again after ${say.clock(since)}, and succeeded without it`;
     }
   }
 }
@@ -91,5 +93,23 @@ export function* parentsComeFirst(history: History) {
         yield `${say.step(step)} was added before its parent ${parent} had succeeded`;
       }
     }
+  }
+}
+
+/** A deploy never changes live work. Judged in fair weather, where a start takes no time. */
+export function* runsKeepTheirPlan(history: History) {
+  const deploys = history.requested('deploy');
+  const versionAt = (at: number) => deploys.findLast((deploy) => deploy.at <= at)?.version ?? 0;
+  for (const step of history.steps.filter(({ isCleanup }) => history.fair && !isCleanup)) {
+    const version = step.stage.terms.indexOf(step.terms);
+    const pins = ({ works, startedAt }: Epoch) =>
+      works.has(step.work) &&
+      startedAt <= step.createdAt &&
+      (versionAt(startedAt - 1000) === version ||
+        deploys.some(
+          (deploy) => deploy.version === version && Math.abs(deploy.at - startedAt) <= 1000,
+        ));
+    if (!history.epochs.some(pins))
+      yield `${say.step(step)} is of version ${version}, which none of its runs began with`;
   }
 }
