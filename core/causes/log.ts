@@ -23,7 +23,9 @@ export const isFrame = (line: string): boolean => FRAME.test(line);
 export const linesOf = (log: string): string[] =>
   log
     .split(/[\r\n]/)
-    .map((line) => stripVTControlCharacters(line.slice(0, LINE_LIMIT)).replace(/(?!\t)\p{Cc}/gu, ''))
+    .map((line) =>
+      stripVTControlCharacters(line.slice(0, LINE_LIMIT)).replace(/(?!\t)\p{Cc}/gu, ''),
+    )
     .filter((line) => line.trim());
 
 /** A record owns its stack trace. What follows that was printed by someone else. */

@@ -2,7 +2,7 @@
 import type { ClusterPlan, Params, Plan, RunSpec } from '../plan.ts';
 import { Refusal } from '../refusal.ts';
 import { renderStage } from '../render.ts';
-import { stepSizeProblem } from '../step/size.ts';
+import { ROOMY, stepSizeProblem } from '../step/size.ts';
 import type { Bundles } from './bundles.ts';
 import { checkShape, compileCluster, LOCAL_CLUSTER } from './clusters.ts';
 import { kindOf } from './fields.ts';
@@ -82,7 +82,8 @@ function checkSizes(stages: Iterable<Linked>, pipeline: ParsedPipeline, report: 
       // A faulty template has been reported, and a path is judged on a run's own values.
       if (!(error instanceof Refusal)) throw error;
     }
-    const problem = stepSizeProblem(rendered);
+    const runtimeRole = Boolean(pipeline.clusters?.[plan.cluster]?.executionRoleArn);
+    const problem = stepSizeProblem(rendered, { ...ROOMY, runtimeRole });
     if (problem) report.add(['stages', name, plan.work.kind], problem);
   }
 }

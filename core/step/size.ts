@@ -3,10 +3,10 @@ import { STEP_LIMIT, type StepContext, sizeOf, stepConfig, stringsOf } from './c
 import { isGuarded } from './guarded.ts';
 
 /** A longer `shell` body travels as a file. */
-export const SHELL_INLINE_LIMIT = 1_500;
+export const SHELL_INLINE_LIMIT = 1_000;
 
 /** Stands for what is not known until the step is added. */
-const ROOMY: StepContext = {
+export const ROOMY: StepContext = {
   marker: 'm'.repeat(60),
   tag: 't'.repeat(60),
   storage: `s3://${'b'.repeat(100)}`,

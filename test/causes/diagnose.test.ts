@@ -8,13 +8,17 @@ const DEFAULTS = { retryOn: [], abortOn: [] };
 const FIXTURES = new URL('../fixtures/spark-failures/', import.meta.url);
 const REASON = 'spark-submit etl.py exited with 1';
 
-const causeOf = (logs, more = {}) => diagnose('Unknown Error.', { reason: REASON, exitCode: 1, logs, ...more });
+const causeOf = (logs, more = {}) =>
+  diagnose('Unknown Error.', { reason: REASON, exitCode: 1, logs, ...more });
 const FRAME = '\tat org.apache.spark.Somewhere.run(Somewhere.scala:1)\n';
 const uncaught = (message) => `Exception in thread "main" ${message}\n${FRAME}`;
-const traceback = (message) => `Traceback (most recent call last):\n  File "etl.py", line 7, in <module>\n    load()\n${message}\n`;
+const traceback = (message) =>
+  `Traceback (most recent call last):\n  File "etl.py", line 7, in <module>\n    load()\n${message}\n`;
 const logged = (text) => `27/01/01 03:00:00 ${text}\n`;
 const aborted = (why) =>
-  uncaught(`org.apache.spark.SparkException: Job aborted due to stage failure: Task 3 in stage 1.0 failed 4 times, most recent failure: Lost task 3.3 in stage 1.0 (TID 9) (host executor 2): ${why}`);
+  uncaught(
+    `org.apache.spark.SparkException: Job aborted due to stage failure: Task 3 in stage 1.0 failed 4 times, most recent failure: Lost task 3.3 in stage 1.0 (TID 9) (host executor 2): ${why}`,
+  );
 
 describe('what real Spark printed', () => {
   const RECORDED = {
@@ -48,18 +52,61 @@ describe('what real Spark printed', () => {
 });
 
 describe('failures that need a real cluster or S3, written as Spark words them', () => {
-  const lostExecutor = 'ExecutorLostFailure (executor 2 exited caused by one of the running tasks) Reason:';
+  const lostExecutor =
+    'ExecutorLostFailure (executor 2 exited caused by one of the running tasks) Reason:';
   it.for([
     ['code', false, uncaught("java.lang.NoSuchMethodError: 'void scala.Predef.refArrayOps()'")],
-    ['too-large', false, uncaught('org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException: Invalid resource request!')],
-    ['denied', false, aborted('AmazonS3Exception: Forbidden (Service: Amazon S3; Status Code: 403)')],
-    ['denied', false, traceback('botocore.exceptions.ClientError: An error occurred (AccessDenied) when calling PutObject')],
-    ['input-missing', true, uncaught('org.apache.hadoop.mapred.InvalidInputException: Input path does not exist: hdfs:///x')],
-    ['memory', true, aborted(`${lostExecutor} Container killed by YARN for exceeding memory limits. 5.5 GB of 5.5 GB used`)],
-    ['memory', true, aborted(`${lostExecutor} Container from a bad node: c_1. Exit status: 137. Exit code is 137`)],
-    ['node-lost', true, aborted(`${lostExecutor} Container marked as failed. Diagnostics: Container released on a *lost* node`)],
+    [
+      'too-large',
+      false,
+      uncaught(
+        'org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException: Invalid resource request!',
+      ),
+    ],
+    [
+      'denied',
+      false,
+      aborted('AmazonS3Exception: Forbidden (Service: Amazon S3; Status Code: 403)'),
+    ],
+    [
+      'denied',
+      false,
+      traceback(
+        'botocore.exceptions.ClientError: An error occurred (AccessDenied) when calling PutObject',
+      ),
+    ],
+    [
+      'input-missing',
+      true,
+      uncaught(
+        'org.apache.hadoop.mapred.InvalidInputException: Input path does not exist: hdfs:///x',
+      ),
+    ],
+    [
+      'memory',
+      true,
+      aborted(
+        `${lostExecutor} Container killed by YARN for exceeding memory limits. 5.5 GB of 5.5 GB used`,
+      ),
+    ],
+    [
+      'memory',
+      true,
+      aborted(`${lostExecutor} Container from a bad node: c_1. Exit status: 137. Exit code is 137`),
+    ],
+    [
+      'node-lost',
+      true,
+      aborted(
+        `${lostExecutor} Container marked as failed. Diagnostics: Container released on a *lost* node`,
+      ),
+    ],
     ['disk', true, aborted('java.io.IOException: No space left on device')],
-    ['s3-throttled', true, aborted('AmazonS3Exception: Slow Down (Status Code: 503; Error Code: 503 Slow Down)')],
+    [
+      's3-throttled',
+      true,
+      aborted('AmazonS3Exception: Slow Down (Status Code: 503; Error Code: 503 Slow Down)'),
+    ],
     ['s3-throttled', true, aborted('S3Exception: Error Code: SlowDown')],
     ['unknown', true, aborted('java.net.SocketTimeoutException: Read timed out')],
   ])('%s is retried: %s', ([kind, retried, stderr]) => {
@@ -76,14 +123,18 @@ describe('a wrapper', () => {
       'driver-stdout': traceback(
         `py4j.protocol.Py4JJavaError: An error occurred while calling o1.save.\n: java.io.IOException: write failed\n${FRAME}Caused by: java.net.ConnectException: Connection refused\n${FRAME}`,
       ),
-      stderr: uncaught('org.apache.spark.SparkException: Application a_1 finished with failed status'),
+      stderr: uncaught(
+        'org.apache.spark.SparkException: Application a_1 finished with failed status',
+      ),
     });
     expect(cause.summary).toBe(`${REASON}: ConnectException: Connection refused`);
     expect(cause.lines[0]).toContain('File "etl.py", line 7');
   });
 
   it('is no cause even when it is all there is', () => {
-    const stderr = uncaught('org.apache.spark.SparkException: Application a_1 finished with failed status');
+    const stderr = uncaught(
+      'org.apache.spark.SparkException: Application a_1 finished with failed status',
+    );
     expect(causeOf({ stderr })).toMatchObject({ kind: 'unknown', summary: REASON });
   });
 });
@@ -91,8 +142,12 @@ describe('a wrapper', () => {
 describe('what Spark logs and survives is never a cause', () => {
   const NOISES = [
     `${logged('ERROR LiveListenerBus: Listener SQLListener threw an exception')}java.lang.IllegalAccessError: Attempted to access garbage collected accumulator 4\n${FRAME}Caused by: java.lang.OutOfMemoryError: x\n${FRAME}`,
-    logged('ERROR AsyncEventQueue: Dropping event from queue appStatus. This likely means one of the listeners is too slow'),
-    logged('WARN TaskSetManager: Lost task 1.0 in stage 2.0: java.lang.ClassNotFoundException: a.B') + FRAME,
+    logged(
+      'ERROR AsyncEventQueue: Dropping event from queue appStatus. This likely means one of the listeners is too slow',
+    ),
+    logged(
+      'WARN TaskSetManager: Lost task 1.0 in stage 2.0: java.lang.ClassNotFoundException: a.B',
+    ) + FRAME,
     `${logged('ERROR Executor: Exception in task 1.0')}org.apache.spark.api.python.PythonException: ${traceback("ModuleNotFoundError: No module named 'x'")}${FRAME}`,
   ];
 
@@ -100,7 +155,9 @@ describe('what Spark logs and survives is never a cause', () => {
     expect(causeOf({ stderr: noise })).toMatchObject({ kind: 'unknown', summary: REASON });
     const real = uncaught('org.apache.spark.sql.AnalysisException: Path does not exist: s3://b/in');
     for (const stderr of [noise + real, real + noise]) {
-      expect(causeOf({ stderr }).summary).toBe(`${REASON}: AnalysisException: Path does not exist: s3://b/in`);
+      expect(causeOf({ stderr }).summary).toBe(
+        `${REASON}: AnalysisException: Path does not exist: s3://b/in`,
+      );
     }
   });
 
@@ -110,13 +167,18 @@ describe('what Spark logs and survives is never a cause', () => {
   });
 
   it("nor does an earlier command's output explain a script's own failure", () => {
-    const logs = { stdout: traceback('AnalysisException: [UNRESOLVED_COLUMN.WITH_SUGGESTION] x'), stderr: NOISES[0] };
+    const logs = {
+      stdout: traceback('AnalysisException: [UNRESOLVED_COLUMN.WITH_SUGGESTION] x'),
+      stderr: NOISES[0],
+    };
     expect(causeOf(logs, { ofScript: true }).kind).toBe('unknown');
   });
 });
 
 describe("a stage's own rules", () => {
-  const flaky = causeOf({ stderr: `connecting to ledger\n${logged('WARN Pool: licence expired')}${aborted('x')}` });
+  const flaky = causeOf({
+    stderr: `connecting to ledger\n${logged('WARN Pool: licence expired')}${aborted('x')}`,
+  });
   const denied = causeOf({ stderr: aborted('AccessDenied on the audit bucket') });
 
   it.for([

@@ -5,7 +5,8 @@ import { instantClock } from '../guard/node.ts';
 
 const FOLDER = 's3://logs/j-1/steps/s-1/';
 const ATTEMPT = { storage: 's3://b/p', marker: 'm', details: 'Unknown Error.', logFile: FOLDER };
-const FAILURE = 'Exception in thread "main" org.apache.spark.SparkException: Task not serializable\n';
+const FAILURE =
+  'Exception in thread "main" org.apache.spark.SparkException: Task not serializable\n';
 
 /** S3 with ranges. A number stands for an object of that size, which nobody may read whole. */
 function readersOf(stored) {
@@ -56,7 +57,8 @@ it.for([
 });
 
 it('reads a cause in the details alone, as Serverless gives them', async () => {
-  const details = "Job failed, please check complete logs. ExitCode: 1. Last few exceptions: \nModuleNotFoundError: No module named 'x'...";
+  const details =
+    "Job failed, please check complete logs. ExitCode: 1. Last few exceptions: \nModuleNotFoundError: No module named 'x'...";
   expect((await explain(readersOf({}), { marker: 'm', details })).cause.kind).toBe('code');
 });
 

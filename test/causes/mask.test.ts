@@ -5,8 +5,14 @@ import { shell } from '../guard/node.ts';
 import { test } from '../guard/world.ts';
 
 const SECRETS = [
-  ['jdbc:mysql://db/x?user=etl&password=hunter2&ssl=true', 'jdbc:mysql://db/x?user=etl&password=***&ssl=true'],
-  ['--conf spark.hadoop.fs.s3a.secret.key=abc/def+1 --x', '--conf spark.hadoop.fs.s3a.secret.key=*** --x'],
+  [
+    'jdbc:mysql://db/x?user=etl&password=hunter2&ssl=true',
+    'jdbc:mysql://db/x?user=etl&password=***&ssl=true',
+  ],
+  [
+    '--conf spark.hadoop.fs.s3a.secret.key=abc/def+1 --x',
+    '--conf spark.hadoop.fs.s3a.secret.key=*** --x',
+  ],
   ['{"apiKey": "two words", "day": 1}', '{"apiKey": "***", "day": 1}'],
   ["export DB_PASS='two words'", "export DB_PASS='***'"],
   ['sqoop --password hunter2 --table t', 'sqoop --password *** --table t'],
@@ -18,23 +24,33 @@ const SECRETS = [
   [`ghp_${'a'.repeat(36)}`, 'ghp_***'],
   ['MIIE'.repeat(16), '***'],
 ];
-const HARMLESS = ['secret_arn=arn:aws:x token_count=5', 'hdfs://host:8020/user/a@b', 'Wrong password for etl', 'bypass=true'];
+const HARMLESS = [
+  'secret_arn=arn:aws:x token_count=5',
+  'hdfs://host:8020/user/a@b',
+  'Wrong password for etl',
+  'bypass=true',
+];
 const LINES = [...SECRETS, ...HARMLESS.map((line) => [line, line])];
 
 test.for(LINES)('%s', ([line, masked]) => {
   expect(mask(line)).toBe(masked);
 });
 
-test('the guard masks the same before anything leaves the node, and secret variables too', async ({ node }) => {
+test('the guard masks the same before anything leaves the node, and secret variables too', async ({
+  node,
+}) => {
   node.write('log', LINES.map(([line]) => `${line}\n`).join(''));
   const env = { DB_PASSWORD: 'a.b*c[de' };
-  const { evidence } = await node.run(shell('cat "$NODE_DIR/log"; echo "tried $DB_PASSWORD"; false --password=abc', { env }));
+  const { evidence } = await node.run(
+    shell('cat "$NODE_DIR/log"; echo "tried $DB_PASSWORD"; false --password=abc', { env }),
+  );
   expect(evidence).toContain(`${LINES.map(([, masked]) => ` ${masked}\n`).join('')} tried ***\n`);
   expect(evidence).toContain('reason: `false --password=***');
 });
 
 test("a cause is masked even when it comes from EMR's unmasked log", () => {
-  const stderr = 'Exception in thread "main" java.sql.SQLException: no driver for jdbc:x?password=hunter2';
+  const stderr =
+    'Exception in thread "main" java.sql.SQLException: no driver for jdbc:x?password=hunter2';
   expect(JSON.stringify(diagnose('token=hunter2', { logs: { stderr } }))).not.toContain('hunter2');
 });
 

@@ -67,7 +67,10 @@ export async function startYarn(node) {
     if (yarn.down) return request.socket.destroy();
     if (pathname.startsWith('/ws/v1/node/containerlogs/container_1/')) {
       const log = pathname.endsWith('stdout') ? yarn.driverOutput : '';
-      return reply(200, `Container: container_1\nLogContents:\n${log}End of LogType:stdout.\n***\n`);
+      return reply(
+        200,
+        `Container: container_1\nLogContents:\n${log}End of LogType:stdout.\n***\n`,
+      );
     }
     if (pathname === '/ws/v1/cluster/apps') {
       yarn.reads++;
