@@ -46,3 +46,15 @@ export const count = (amount: number, noun: string) =>
 
 export const contains = (text: string, part: string) =>
   text.toLowerCase().includes(part.trim().toLowerCase());
+
+const LETTER_PX = 7.5;
+const NAME_LETTERS = { least: 15, most: 48 };
+
+/** Room for the longest name, since long names often differ only at their ends. */
+export function nameWidth(stages: { name: string }[]): number {
+  const longest = stages.reduce(
+    (most, { name }) => Math.max(most, name.length),
+    NAME_LETTERS.least,
+  );
+  return Math.round(Math.min(longest, NAME_LETTERS.most) * LETTER_PX);
+}

@@ -27,6 +27,13 @@ export const overviewQuery = queryOptions({
   refetchInterval: ({ state }) => Math.max(LIST_MS, (state.data?.jobs.length ?? 0) * PER_JOB_MS),
 });
 
+/** The overview, for the parts of it that stand still. */
+export const targetQuery = queryOptions({
+  ...overviewQuery,
+  refetchInterval: false,
+  staleTime: Infinity,
+});
+
 export const jobQuery = (name: string, before: string | undefined) =>
   queryOptions({
     queryKey: ['job', name, before],

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Cloud, Laptop, Moon, Sun } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { Link, Outlet, useLocation } from 'react-router';
-import { overviewQuery } from './queries.ts';
+import { targetQuery } from './queries.ts';
 
 const THEME = 'stepwell.theme';
 
@@ -36,7 +36,7 @@ export function Shell() {
 }
 
 function Target() {
-  const { data } = useQuery({ ...overviewQuery, refetchInterval: false, staleTime: Infinity });
+  const { data } = useQuery(targetQuery);
   if (!data) return null;
   const { kind, name, region } = data.target;
   return (

@@ -10,7 +10,7 @@ import { launchBrowser } from './browser.ts';
 import { serveWorld } from './simulated.ts';
 
 const [LAYERS, WIDTH] = [20, 50];
-const HISTORIES = [100, 10_000];
+const [SHORT, LONG] = [100, 10_000];
 const LOADS = 5;
 
 const nameOf = (layer, at) => `step_${layer}_${at % WIDTH}`;
@@ -46,8 +46,18 @@ const VIEWS = {
   'Live run, as a timeline': ['/runs/all@2027-01-03T00:00:00Z?view=timeline', '.track i'],
 };
 
+const browser = await launchBrowser();
+const session = await browser.newBrowserCDPSession();
+
+/** Of the server and all of Chromium's processes. Unlike the clock, it ignores others' work. */
+async function cpuMs() {
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+  const { user, system } = process.cpuUsage();
+  return processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, (user + system) / 1000);
+}
+
 /** With a new server, client and browser profile, so that nothing is cached. */
-async function load(browser, path, selector) {
+async function load([path, selector]) {
   let items = 0;
   const counted = (method) => async (argument) => {
     const found = await world.table[method](argument);
@@ -68,27 +78,29 @@ async function load(browser, path, selector) {
       : requestAnimationFrame(look);
     requestAnimationFrame(look);
   })`);
+  const cpuBefore = await cpuMs();
   await page.goto(server.urlOf(path));
   const ms = await page.evaluate('drawn');
-  const result = { ms, items };
+  const result = { ms, items, cpu: (await cpuMs()) - cpuBefore };
   await page.close();
   await server.close();
   return result;
 }
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-const browser = await launchBrowser();
-const rows = [];
+const rows = {};
 try {
-  for (const runs of HISTORIES) {
-    await growHistoryTo(runs);
-    for (const [view, [path, selector]] of Object.entries(VIEWS)) {
-      const loads = [];
-      while (loads.length < LOADS) loads.push(await load(browser, path, selector));
-      const times = loads.map(({ ms }) => Math.round(ms));
-      const items = median(loads.map((one) => one.items));
-      rows.push({ view, runs, 'median ms': median(times), 'worst ms': Math.max(...times), items });
-    }
+  await growHistoryTo(SHORT);
+  for (const [name, view] of Object.entries(VIEWS)) {
+    rows[name] = { [`items, ${SHORT} runs`]: (await load(view)).items };
+  }
+  await growHistoryTo(LONG);
+  for (const [name, view] of Object.entries(VIEWS)) {
+    const loads = [];
+    while (loads.length < LOADS) loads.push(await load(view));
+    const median = (key) =>
+      loads.map((one) => Math.round(one[key])).sort((a, b) => a - b)[LOADS >> 1];
+    rows[name][`items, ${LONG} runs`] = median('items');
+    Object.assign(rows[name], { ms: median('ms'), 'CPU ms': median('cpu') });
   }
 } finally {
   await browser.close();

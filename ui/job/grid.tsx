@@ -1,7 +1,7 @@
 /** Stages down the side, and runs from the oldest to the newest. */
 import { Link } from 'react-router';
 import type { JobView, RunBrief } from '../../client/index.ts';
-import { count, duration, shortTime } from '../format.ts';
+import { count, duration, nameWidth, shortTime } from '../format.ts';
 import { useRows } from '../parts/rows.ts';
 import { StateMark, stateOf, toneOf } from '../parts/state.tsx';
 import { runPath } from '../paths.ts';
@@ -20,6 +20,7 @@ export function Grid({ job, rows }: { job: JobView; rows: number[] }) {
     columns: runs.length,
     rowHeight: ROW,
     headHeight: HEAD,
+    nameWidth: nameWidth(job.stages) + 60,
     focusableHead: true,
     start: [-1, runs.length - 1],
   });

@@ -46,8 +46,7 @@ function Job({ job }: { job: JobView }) {
             {schedule ? <Schedule schedule={schedule} /> : <span>Started by hand</span>}
             {schedule && (
               <span>
-                {schedule.nextAt && 'Next '}
-                <NextFire schedule={schedule} />
+                Next: <NextFire schedule={schedule} />
               </span>
             )}
           </>

@@ -1,3 +1,4 @@
+import { useQuery } from '@tanstack/react-query';
 import { useContext } from 'react';
 import { Link } from 'react-router';
 import type { JobBrief, ScheduleView } from '../../client/index.ts';
@@ -7,6 +8,7 @@ import { SearchBox } from '../parts/fields.tsx';
 import { StateBadge, StateMark } from '../parts/state.tsx';
 import { Ago, Elapsed, Time, Zone } from '../parts/time.tsx';
 import { jobPath, runPath, useChoices } from '../paths.ts';
+import { targetQuery } from '../queries.ts';
 
 const JOBS_AT_FIRST = 50;
 
@@ -113,8 +115,15 @@ export function NextFire({
 }: {
   schedule: ScheduleView;
 }) {
+  const { data } = useQuery(targetQuery);
   if (setAside) return <span className="tag bad">set aside</span>;
   if (paused) return <span className="tag warn">paused</span>;
+  if (data?.schedulesFire === false)
+    return (
+      <span className="tag warn">
+        {data.target.kind === 'local' ? 'only under stepwell dev' : 'schedules are off'}
+      </span>
+    );
   return (
     <span>
       {nextAt ? (

@@ -20,6 +20,8 @@ interface Shape {
   rowHeight: number;
   /** Of the header, which stays in view above the rows. */
   headHeight: number;
+  /** Of the first column, which stays in view beside the others. */
+  nameWidth: number;
   columns?: number;
   /** The header's cells take the focus too, as row -1. */
   focusableHead?: boolean;
@@ -29,7 +31,8 @@ interface Shape {
 const within = (value: number, least: number, count: number) =>
   Math.max(least, Math.min(value, count - 1));
 
-export function useRows({ rows, rowHeight, headHeight, columns = 1, focusableHead, start }: Shape) {
+export function useRows(shape: Shape) {
+  const { rows, rowHeight, headHeight, nameWidth, columns = 1, focusableHead, start } = shape;
   const scroller = useRef<HTMLDivElement>(null);
   const [wanted, setWanted] = useState(start);
   const firstRow = focusableHead ? -1 : 0;
@@ -57,7 +60,7 @@ export function useRows({ rows, rowHeight, headHeight, columns = 1, focusableHea
     list,
     scrollerProps: {
       ref: scroller,
-      style: { scrollPaddingTop: headHeight },
+      style: { scrollPaddingTop: headHeight, '--names': `${nameWidth}px` },
       onKeyDown(event: KeyboardEvent) {
         const move = MOVES[event.key];
         if (!move || event.altKey || event.metaKey) return;

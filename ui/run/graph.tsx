@@ -6,7 +6,7 @@ import { number } from '../format.ts';
 import { Notice, Waiting } from '../parts/loaded.tsx';
 import { StateMark, stateOf, toneOf } from '../parts/state.tsx';
 import { Elapsed } from '../parts/time.tsx';
-import { type Layout, NODE, nearest, neighboursOf, type Point, useLayout } from './layout.ts';
+import { type Layout, nearest, neighboursOf, type Point, useLayout } from './layout.ts';
 import { StageFlags, StageLink } from './stage-link.tsx';
 
 /** More than this cannot be read as a picture. The timeline lists them all. */
@@ -33,7 +33,7 @@ export function Graph({ run, selected }: Props) {
 }
 
 function Drawing({ run, selected, layout }: Props & { layout: Layout }) {
-  const { width, height, nodes, edges } = layout;
+  const { width, height, size, nodes, edges } = layout;
   const frame = useRef<HTMLDivElement>(null);
   const [scale, setScale] = useState(1);
   const stages = new Map(run.stages.map((stage) => [stage.name, stage]));
@@ -84,7 +84,7 @@ function Drawing({ run, selected, layout }: Props & { layout: Layout }) {
                   name={node.name}
                   selected={node.name === selected}
                   className={`node ${toneOf(stateOf(stage))}`}
-                  style={{ ...NODE, left: node.x - NODE.width / 2, top: node.y - NODE.height / 2 }}
+                  style={{ ...size, left: node.x - size.width / 2, top: node.y - size.height / 2 }}
                   tabIndex={node.name === tabStop ? 0 : -1}
                   onKeyDown={(event) => step(event, node)}
                 >

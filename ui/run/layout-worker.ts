@@ -1,11 +1,9 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import type { Layout, NODE, Node, Point } from './layout.ts';
+import type { Layout, Node, Point, Size } from './layout.ts';
 
 const SPACING = { ranksep: 44, nodesep: 14, edgesep: 10, marginx: 20, marginy: 20 };
 
-self.onmessage = ({
-  data: { nodes, size },
-}: MessageEvent<{ nodes: Node[]; size: typeof NODE }>) => {
+self.onmessage = ({ data: { nodes, size } }: MessageEvent<{ nodes: Node[]; size: Size }>) => {
   // dagre keeps nodes in plain objects, where a stage named `constructor` would not be safe.
   const idOf = (name: string) => `stage:${name}`;
   const edges = nodes.flatMap(({ name, needs }) => needs.map((from) => ({ from, to: name })));
@@ -18,6 +16,7 @@ self.onmessage = ({
   postMessage({
     width,
     height,
+    size,
     nodes: nodes.map(({ name }) => ({ name, ...graph.node(idOf(name)) })),
     edges: edges.map(({ from, to }) => {
       const [start, end] = [graph.node(idOf(from)), graph.node(idOf(to))];

@@ -1,7 +1,8 @@
 /** Which stages the graph draws, and where. */
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { nameWidth } from '../format.ts';
 
-export const NODE = { width: 184, height: 48 };
+const NODE = { padding: 72, height: 48 };
 
 export interface Node {
   name: string;
@@ -13,9 +14,14 @@ export interface Point {
   y: number;
 }
 
-export interface Layout {
+export interface Size {
   width: number;
   height: number;
+}
+
+export interface Layout extends Size {
+  /** Of every node. */
+  size: Size;
   /** Each by its centre. */
   nodes: ({ name: string } & Point)[];
   edges: { from: string; to: string; points: Point[] }[];
@@ -43,6 +49,14 @@ export function nearest(stages: Node[], centre: string | undefined, most: number
     .map(({ name, needs }) => ({ name, needs: needs.filter((parent) => kept.has(parent)) }));
 }
 
+const startWorker = () => new Worker('/layout.js', { type: 'module' });
+let spare: Worker | undefined;
+
+/** Lets a worker load while the run is being read. */
+export function prepareLayout(): void {
+  spare ??= startWorker();
+}
+
 /** Worked out in a worker, because a dense graph takes seconds and the page must stay live. */
 export function useLayout(nodes: Node[]) {
   return useQuery({
@@ -50,12 +64,14 @@ export function useLayout(nodes: Node[]) {
     staleTime: Infinity,
     placeholderData: keepPreviousData,
     queryFn({ signal }) {
-      const worker = new Worker('/layout.js', { type: 'module' });
+      const worker = spare ?? startWorker();
+      spare = undefined;
+      const size = { width: nameWidth(nodes) + NODE.padding, height: NODE.height };
       return new Promise<Layout>((resolve, reject) => {
         worker.onmessage = ({ data }) => resolve(data);
         worker.onerror = () => reject(new Error('The graph could not be drawn. See the timeline.'));
         signal.onabort = () => reject(signal.reason);
-        worker.postMessage({ nodes, size: NODE });
+        worker.postMessage({ nodes, size });
       }).finally(() => worker.terminate());
     },
   });

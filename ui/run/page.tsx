@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { Navigate, useLocation, useParams } from 'react-router';
 import type { RunView } from '../../client/index.ts';
 import { RunButtons } from '../actions/run-actions.tsx';
@@ -15,6 +15,7 @@ import { runQuery } from '../queries.ts';
 import { StagePanel } from '../stage/panel.tsx';
 import { Failure } from './failure.tsx';
 import { Graph } from './graph.tsx';
+import { prepareLayout } from './layout.ts';
 import { Timeline } from './timeline.tsx';
 
 const TRIGGERS = { hand: 'by hand', schedule: 'by its schedule', backfill: 'by a backfill' };
@@ -22,6 +23,7 @@ const TRIGGERS = { hand: 'by hand', schedule: 'by its schedule', backfill: 'by a
 export function RunPage() {
   const { run: reference = '' } = useParams();
   const { search } = useLocation();
+  useEffect(prepareLayout, []);
   return (
     <Loaded query={useQuery(runQuery(reference))}>
       {(run) =>

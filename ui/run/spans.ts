@@ -6,6 +6,8 @@ export interface Span {
   phase: (typeof PHASES)[number];
   from: number;
   to: number;
+  /** It is an attempt that failed, whatever became of the stage. */
+  failed?: boolean;
 }
 
 /**
@@ -21,17 +23,23 @@ export function spansOf(
   if (stage.reused) return [];
   const { readyAt, startedAt, endedAt = end } = stage;
   const steps = attempts?.filter(({ current }) => current) ?? [];
-  const changes: [Span['phase'], number | undefined][] = [
+  const changes: [Span['phase'], at: number | undefined, failed?: boolean][] = [
     ['waiting', run.startedAt],
     ['queued', readyAt],
   ];
   for (const step of steps) {
-    changes.push(['queued', step.queuedAt], ['running', step.startedAt], ['waiting', step.endedAt]);
+    changes.push(
+      ['queued', step.queuedAt],
+      ['running', step.startedAt, step.state === 'failed'],
+      ['waiting', step.endedAt],
+    );
   }
   if (!steps.length) changes.push(['running', startedAt]);
 
   const clamp = (at: number) => Math.max(run.startedAt, Math.min(at, endedAt, end));
-  const starts = changes.flatMap(([phase, at]) => (at ? { phase, from: clamp(at) } : []));
+  const starts = changes.flatMap(([phase, at, failed]) =>
+    at ? { phase, failed, from: clamp(at) } : [],
+  );
   return starts
     .map((start, at) => ({ ...start, to: starts[at + 1]?.from ?? clamp(end) }))
     .filter(({ from, to }) => to > from);

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Diamond } from 'lucide-react';
 import type { RunView, StageBrief } from '../../client/index.ts';
-import { contains, duration, wallTime } from '../format.ts';
+import { contains, duration, nameWidth, wallTime } from '../format.ts';
 import { useRows } from '../parts/rows.ts';
 import { StateMark, stateOf, toneOf } from '../parts/state.tsx';
 import { useNow } from '../parts/time.tsx';
@@ -36,6 +36,7 @@ export function Timeline({
     rows: stages.length,
     rowHeight: ROW,
     headHeight: ROW,
+    nameWidth: nameWidth(run.stages) + 120,
     start: [stages.findIndex(({ name }) => name === selected), 0],
   });
   return (
@@ -134,11 +135,11 @@ function Spans({ run, stage, end }: { run: RunView; stage: StageBrief; end: numb
     <>
       <td className={`track ${toneOf(stateOf(stage))}`}>
         {stage.reused && <span className="dim">reused from an earlier run</span>}
-        {spans.map(({ phase, from, to }) => (
+        {spans.map(({ phase, from, to, failed }) => (
           <i
             key={from}
-            className={phase}
-            title={`${phase} for ${duration(to - from)}`}
+            className={failed ? `${phase} bad` : phase}
+            title={`${phase} for ${duration(to - from)}${failed ? ', and failed' : ''}`}
             style={{ left: share(from - run.startedAt), width: share(to - from) }}
           />
         ))}
