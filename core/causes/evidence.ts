@@ -9,7 +9,7 @@ export interface Evidence {
   confirmed?: boolean;
   /** The YARN application that failed. */
   application?: string;
-  /** The logs are a whole script's, in which every Spark or Hadoop command succeeded. */
+  /** The logs are a whole script's, whose Spark and Hadoop commands and applications all succeeded. */
   ofScript?: boolean;
   /** The end of each log. */
   logs: Partial<Record<LogName, string>>;
@@ -29,7 +29,7 @@ export function parseEvidence(text: string): Evidence {
     warning: field('warning'),
     confirmed: field('confirmed') === 'yes',
     application: field('application'),
-    ofScript: !field('watched'),
+    ofScript: !field('watched') && !field('application'),
     logs: Object.fromEntries(logs),
   };
 }

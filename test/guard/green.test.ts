@@ -112,6 +112,14 @@ describe('an application left in the background', () => {
     },
   );
 
+  test("is explained by its driver's output", async ({ node, yarn }) => {
+    yarn.driverOutput = 'Traceback (most recent call last):\nMemoryError\n';
+    const step = node.start(shell('spark-submit detach.py'));
+    await until(() => yarn.apps.length > 0);
+    Object.assign(yarn.apps[0], { state: 'FAILED', finalStatus: 'FAILED' });
+    expect((await step.done).cause.kind).toBe('memory');
+  });
+
   test('is still waited for while YARN is away', async ({ node, yarn }) => {
     const step = node.start(shell('spark-submit detach.py'));
     await until(() => yarn.reads >= 2);
