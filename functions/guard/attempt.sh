@@ -59,7 +59,7 @@ await_background() {
       suspect=1
       [[ -e $run/detached ]] && expected=1
       if applications "$marker"; then
-        [[ $failed && ! $verify ]] && return
+        [[ $failed && ! $verify ]] && break
         [[ $live ]] || break
         heard=$SECONDS expected=1
       elif [[ ! $expected ]]; then
