@@ -3,6 +3,7 @@
  * The engine makes one run that succeeds, one that fails and one that is live. The rest are copies.
  */
 import { loadavg } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isoTime } from '../../core/time.ts';
 import { encode, keyOf } from '../../functions/adapters/layout.ts';
 import { createWorld, DAY, HOUR, MINUTE } from '../support/world.ts';
@@ -56,6 +57,14 @@ async function cpuMs() {
   return processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, (user + system) / 1000);
 }
 
+/** A new profile keeps Chromium busy for a while, which is no part of a page's load. */
+async function quiet() {
+  const before = await cpuMs();
+  await sleep(300);
+  const after = await cpuMs();
+  return after - before < 30 ? after : quiet();
+}
+
 /** With a new server, client and browser profile, so that nothing is cached. */
 async function load([path, selector]) {
   let items = 0;
@@ -78,7 +87,7 @@ async function load([path, selector]) {
       : requestAnimationFrame(look);
     requestAnimationFrame(look);
   })`);
-  const cpuBefore = await cpuMs();
+  const cpuBefore = await quiet();
   await page.goto(server.urlOf(path));
   const ms = await page.evaluate('drawn');
   const result = { ms, items, cpu: (await cpuMs()) - cpuBefore };
