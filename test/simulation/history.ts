@@ -56,6 +56,7 @@ export interface Step {
   key: string;
   work: string;
   stage: Stage;
+  version: number;
   terms: Terms;
   deed?: Deed;
   isCleanup: boolean;
@@ -117,6 +118,7 @@ function stepsOf(seen: Observations, attempts: AttemptChanged[]): Step[] {
     return {
       ...{ task, id, marker, key, stage, createdAt, endedAt },
       work: stamp.work,
+      version: stamp.version,
       terms: stage.terms[stamp.version],
       deed: seen.deeds.get(id),
       isCleanup: !own,

@@ -61,8 +61,8 @@ export const MUTANTS: Mutant[] = [
     promise: 'Abort is final and exact',
     bug: 'any later run revives an aborted stage',
     file: 'core/rules/needs.ts',
-    find: 'run.revives && run.since',
-    replace: 'run.since',
+    find: 'reviveUpTo: run.revives',
+    replace: 'reviveUpTo: true',
   },
   {
     promise: 'Nothing leaks',

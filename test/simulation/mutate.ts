@@ -1,5 +1,5 @@
 /**
- * `npm run mutants [TEXT]`: plants each bug in a bundle of its own, and looks for a seed that breaks
+ * `npm run mutants [-- PATTERN]`: plants each bug in a bundle of its own, and looks for a seed that breaks
  * the bug's promise with the bug and holds it without.
  */
 import { availableParallelism } from 'node:os';
@@ -41,9 +41,8 @@ async function hunt(mutant: Mutant): Promise<Outcome | undefined> {
   return caught;
 }
 
-const chosen = MUTANTS.filter(({ promise, bug }) =>
-  `${promise}: ${bug}`.includes(process.argv[2] ?? ''),
-);
+const wanted = new RegExp(process.argv[2] ?? '');
+const chosen = MUTANTS.filter(({ promise, bug }) => wanted.test(`${promise}: ${bug}`));
 let missed = 0;
 for (const mutant of chosen) {
   const caught = await hunt(mutant);

@@ -101,7 +101,7 @@ export function* runsKeepTheirPlan(history: History) {
   const deploys = history.requested('deploy');
   const versionAt = (at: number) => deploys.findLast((deploy) => deploy.at <= at)?.version ?? 0;
   for (const step of history.steps.filter(({ isCleanup }) => history.fair && !isCleanup)) {
-    const version = step.stage.terms.indexOf(step.terms);
+    const { version } = step;
     const pins = ({ works, startedAt }: Epoch) =>
       works.has(step.work) &&
       startedAt <= step.createdAt &&
