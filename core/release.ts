@@ -9,6 +9,8 @@ export interface Release {
 }
 
 export interface DeployProperties {
+  /** The package's, so that an upgrade publishes again even if the pipeline is unchanged. */
+  Version: string;
   AssetBucket: string;
   ReleaseKey: string;
   /** What only CloudFormation knows, in the order of its stand-ins. */

@@ -8,11 +8,11 @@ import { bundledFunction } from './function.ts';
 import { JobDefinition } from './machines/job.ts';
 import { StageDefinition } from './machines/stage.ts';
 import { acknowledge } from './nag.ts';
-import type { EngineFunction, Reach } from './permissions.ts';
+import type { EngineFunction, Surroundings } from './permissions.ts';
 
 export interface EngineProps {
   settings: Settings;
-  machineNames: Reach['machineNames'];
+  machineNames: Surroundings['machineNames'];
   logRetention: RetentionDays;
 }
 

@@ -1,15 +1,17 @@
 /** Everything that each function may do, in one place. */
+import { Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { EVENT_SOURCE } from '../core/events.ts';
 import type { ClusterPlan } from '../core/plan.ts';
+import { type Reach, reachOf } from '../core/reach.ts';
 import { OWNER_TAG, type TIMEOUT_SECONDS } from '../core/settings.ts';
 import { arnsIn } from './arns.ts';
 import type { Data } from './data.ts';
 
 export type EngineFunction = keyof typeof TIMEOUT_SECONDS;
 
-export interface Reach {
+export interface Surroundings {
   namespace: string;
   clusters: ClusterPlan[];
   /** The roles that a launch hands to EMR. */
@@ -39,8 +41,16 @@ function allow(
 const EMR = 'elasticmapreduce';
 const SERVERLESS = 'emr-serverless';
 
-export function permissionsOf(scope: Construct, reach: Reach) {
-  const { namespace, clusters, data, machineNames } = reach;
+const READ_STEPS = ['ListSteps', 'DescribeStep', 'DescribeCluster'];
+const FIND_STEPS = ['ListSteps', 'DescribeCluster'];
+const STEP_ACTIONS = {
+  addStep: ['AddJobFlowSteps', ...FIND_STEPS],
+  pollStep: [...READ_STEPS, 'CancelSteps'],
+  tick: READ_STEPS,
+};
+
+export function permissionsOf(scope: Construct, surroundings: Surroundings) {
+  const { namespace, clusters, data, machineNames, eventBusArn } = surroundings;
   const arn = arnsIn(scope);
   const anyCluster = [arn.cluster('*')];
   const ownedByUs = { [`aws:ResourceTag/${OWNER_TAG}`]: namespace };
@@ -49,7 +59,7 @@ export function permissionsOf(scope: Construct, reach: Reach) {
 
   const everyFunction = [
     ...table('GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'),
-    ...allow('events', ['PutEvents'], [reach.eventBusArn], { 'events:source': EVENT_SOURCE }),
+    ...allow('events', ['PutEvents'], [eventBusArn], { 'events:source': EVENT_SOURCE }),
     // The task token is the credential: these two actions take no resource.
     ...allow('states', ['SendTaskSuccess'], ['*']),
   ];
@@ -60,11 +70,10 @@ export function permissionsOf(scope: Construct, reach: Reach) {
   ];
   const listClusters = allow(EMR, ['ListClusters'], ['*']);
   const terminateOurs = allow(EMR, ['TerminateJobFlows'], anyCluster, ownedByUs);
-  // Not held to the pipeline's clusters: a deploy may remove one while a step is live on it.
-  const readSteps = [
-    ...allow(EMR, ['ListSteps', 'DescribeStep', 'DescribeCluster'], anyCluster),
-    ...allow(SERVERLESS, ['GetJobRun'], [arn.jobRunsOf('*')]),
-  ];
+  const named = workOn(reachOf(clusters, Stack.of(scope)), namespace);
+  // Always granted: a cluster that was launched may outlive its place in the pipeline.
+  const onLaunched = (name: keyof typeof STEP_ACTIONS) =>
+    allow(EMR, STEP_ACTIONS[name], anyCluster, ownedByUs);
   const stepLogs = clusters.map((cluster) => {
     if (cluster.kind === 'serverless')
       return arn.logs(`applications/${cluster.applicationId}/jobs`);
@@ -80,23 +89,19 @@ export function permissionsOf(scope: Construct, reach: Reach) {
     addStep: [
       ...everyFunction,
       ...listClusters,
-      ...allow(EMR, ['ListSteps', 'DescribeCluster'], anyCluster),
-      ...allow(SERVERLESS, ['ListJobRuns'], [arn.application('*')]),
-      ...clusters.flatMap((cluster) => addWork(scope, cluster, reach)),
+      ...named.addStep,
+      ...onLaunched('addStep'),
+      ...(clusters.some(({ kind }) => kind === 'launch') ? launching(scope, surroundings) : []),
     ],
-    pollStep: [
-      ...everyFunction,
-      ...readSteps,
-      ...allow(EMR, ['CancelSteps'], anyCluster),
-      ...allow(SERVERLESS, ['CancelJobRun'], [arn.jobRunsOf('*')], ownedByUs),
-    ],
+    pollStep: [...everyFunction, ...named.pollStep, ...onLaunched('pollStep')],
     coordinator: [...everyFunction, ...startExecutions, ...terminateOurs, ...readLogs],
     tick: [
       ...everyFunction,
       ...startExecutions,
       ...listClusters,
       ...terminateOurs,
-      ...readSteps,
+      ...named.tick,
+      ...onLaunched('tick'),
       ...allow('dynamodb', ['Query'], [data.indexArn]),
       ...allow('states', ['ListExecutions'], machines.map(arn.machine)),
     ],
@@ -126,49 +131,46 @@ export function permissionsOf(scope: Construct, reach: Reach) {
   return { engine, deploy, reader };
 }
 
-/** Running code is the power that matters, so it is held to what the pipeline names. */
-function addWork(scope: Construct, cluster: ClusterPlan, reach: Reach): PolicyStatement[] {
-  const arn = arnsIn(scope);
-  const taggedAsOurs = { [`aws:RequestTag/${OWNER_TAG}`]: reach.namespace };
-  switch (cluster.kind) {
-    case 'id':
-    case 'name':
-      return allow(
-        EMR,
-        ['AddJobFlowSteps'],
-        // IAM cannot select a cluster by its name.
-        [arn.cluster(cluster.kind === 'id' ? cluster.id : '*')],
-        cluster.executionRoleArn
-          ? { [`${EMR}:ExecutionRoleArn`]: cluster.executionRoleArn }
-          : undefined,
-      );
-    case 'launch':
-      return [
-        ...allow(EMR, ['RunJobFlow', 'AddTags'], ['*'], taggedAsOurs),
-        ...allow(EMR, ['AddJobFlowSteps'], [arn.cluster('*')], {
-          [`aws:ResourceTag/${OWNER_TAG}`]: reach.namespace,
-        }),
-        ...allow('iam', ['PassRole'], reach.launchRoleArns),
-        // An account's first launch makes the role with which EMR cleans up after itself.
-        ...allow(
-          'iam',
-          ['CreateServiceLinkedRole'],
-          [arn.role(`aws-service-role/${EMR}.amazonaws.com*/AWSServiceRoleForEMRCleanup*`)],
-        ),
-      ];
-    case 'serverless':
-      return [
-        ...allow(SERVERLESS, ['StartJobRun'], [arn.application(cluster.applicationId)]),
-        // Starting a job run with tags takes the right to tag.
-        ...allow(
-          SERVERLESS,
-          ['TagResource'],
-          [arn.application(cluster.applicationId), arn.jobRunsOf(cluster.applicationId)],
-          taggedAsOurs,
-        ),
-        ...allow('iam', ['PassRole'], [cluster.executionRoleArn], {
-          'iam:PassedToService': `${SERVERLESS}.amazonaws.com`,
-        }),
-      ];
-  }
+/** What the functions may do on the clusters and applications that plans name. */
+export function workOn(reach: Reach, namespace: string) {
+  const { Clusters, RoleClusters, RuntimeRoles, Applications, JobRuns, JobRoles } = reach;
+  const taggedAsOurs = { [`aws:RequestTag/${OWNER_TAG}`]: namespace };
+  const follow = (actions: string[]) => [
+    ...allow(EMR, actions, Clusters),
+    ...allow(EMR, actions, RoleClusters),
+    ...allow(SERVERLESS, ['GetJobRun'], JobRuns),
+  ];
+  return {
+    addStep: [
+      ...allow(EMR, STEP_ACTIONS.addStep, Clusters),
+      ...allow(EMR, FIND_STEPS, RoleClusters),
+      ...allow(EMR, ['AddJobFlowSteps'], RoleClusters, {
+        [`${EMR}:ExecutionRoleArn`]: RuntimeRoles,
+      }),
+      ...allow(SERVERLESS, ['StartJobRun', 'ListJobRuns'], Applications),
+      // Starting a job run with tags takes the right to tag.
+      ...allow(SERVERLESS, ['TagResource'], Applications, taggedAsOurs),
+      ...allow(SERVERLESS, ['TagResource'], JobRuns, taggedAsOurs),
+      ...allow('iam', ['PassRole'], JobRoles, {
+        'iam:PassedToService': `${SERVERLESS}.amazonaws.com`,
+      }),
+    ],
+    pollStep: [
+      ...follow(STEP_ACTIONS.pollStep),
+      ...allow(SERVERLESS, ['CancelJobRun'], JobRuns, {
+        [`aws:ResourceTag/${OWNER_TAG}`]: namespace,
+      }),
+    ],
+    tick: follow(STEP_ACTIONS.tick),
+  };
+}
+
+function launching(scope: Construct, { namespace, launchRoleArns }: Surroundings) {
+  const cleanupRole = `aws-service-role/${EMR}.amazonaws.com*/AWSServiceRoleForEMRCleanup*`;
+  return [
+    ...allow(EMR, ['RunJobFlow', 'AddTags'], ['*'], { [`aws:RequestTag/${OWNER_TAG}`]: namespace }),
+    ...allow('iam', ['PassRole'], launchRoleArns),
+    // An account's first launch makes the role with which EMR cleans up after itself.
+    ...allow('iam', ['CreateServiceLinkedRole'], [arnsIn(scope).role(cleanupRole)]),
+  ];
 }

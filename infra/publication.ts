@@ -1,19 +1,24 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CustomResource, Duration, Stage } from 'aws-cdk-lib';
+import { CustomResource, Duration, Fn, Stage } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { Construct } from 'constructs';
 import { digestOf } from '../core/digest.ts';
 import type { Loaded } from '../core/pipeline/load.ts';
+import { REACH_LISTS, REACH_SEPARATOR, type Reach } from '../core/reach.ts';
 import type { DeployProperties, Release } from '../core/release.ts';
+import manifest from '../package.json' with { type: 'json' };
 import { withoutTokens } from './pipeline.ts';
 
 export const DEPLOY_TIMEOUT_SECONDS = 600;
 
 /** Takes the pipeline through CDK's assets to the deploy function, however many jobs it has. */
 export class Publication extends Construct {
+  /** The clusters of this plan, and of the plans that were still in use when it was published. */
+  readonly pinnedReach: Reach;
+
   constructor(scope: Construct, id: string, deploy: IFunction, pipeline: Loaded) {
     super(scope, id);
     const { plan, values } = withoutTokens(pipeline.plan);
@@ -31,16 +36,22 @@ export class Publication extends Construct {
       }),
     );
 
-    new CustomResource(this, 'Release', {
+    const resource = new CustomResource(this, 'Release', {
       resourceType: 'Custom::StepwellRelease',
       serviceToken: deploy.functionArn,
       serviceTimeout: Duration.seconds(DEPLOY_TIMEOUT_SECONDS + 60),
       properties: {
+        Version: manifest.version,
         AssetBucket: release.s3BucketName,
         ReleaseKey: release.s3ObjectKey,
         Values: values,
       } satisfies DeployProperties,
     });
+    const lists = REACH_LISTS.map((list) => [
+      list,
+      Fn.split(REACH_SEPARATOR, resource.getAttString(list)),
+    ]);
+    this.pinnedReach = Object.fromEntries(lists);
   }
 
   private asset(name: string, bytes: Uint8Array | string): Asset {

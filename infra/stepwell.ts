@@ -23,7 +23,7 @@ import { checkLimits } from './limits.ts';
 import { type ListenerContext, Subscription } from './listeners.ts';
 import { Alarms, makeDashboard, metricOf } from './monitoring.ts';
 import { acknowledge } from './nag.ts';
-import { type EngineFunction, permissionsOf } from './permissions.ts';
+import { type EngineFunction, permissionsOf, workOn } from './permissions.ts';
 import { checkPipeline } from './pipeline.ts';
 import type { Listener, StepwellProps } from './props.ts';
 import { DEPLOY_TIMEOUT_SECONDS, Publication } from './publication.ts';
@@ -119,6 +119,19 @@ export class Stepwell extends Construct {
     const publication = new Publication(this, 'Publication', deploy, pipeline);
     publication.node.addDependency(engine, awsEvents, launchRoles, data);
     everyMinute(this, 'Tick', functions.tick).node.addDependency(publication);
+
+    // A deploy narrows the roles to the new pipeline first. These are updated after it, so they
+    // keep the way open for live runs. They are raw, as CDK would merge their lists into each other.
+    for (const [name, statements] of Object.entries(workOn(publication.pinnedReach, namespace))) {
+      new iam.CfnPolicy(this, `PinnedClusters-${name}`, {
+        policyName: 'PinnedClusters',
+        roles: [functions[name as EngineFunction].role?.roleName ?? ''],
+        policyDocument: {
+          Version: '2012-10-17',
+          Statement: statements.map((statement) => statement.toStatementJson()),
+        },
+      });
+    }
 
     new CfnOutput(this, 'StepwellConnection', {
       description: 'What the stepwell command and client need to find this deployment',

@@ -9,6 +9,7 @@ import type { Call, Ports } from '../ports.ts';
 import { publish } from '../publish.ts';
 import { retire } from '../retire.ts';
 import { drain } from './drain.ts';
+import { pinnedReach } from './pinned.ts';
 
 export interface DeployEvent {
   RequestType: 'Create' | 'Update' | 'Delete';
@@ -25,6 +26,9 @@ export interface DeployPorts extends Ports {
   stopExecution: Call<StopExecutionInput, unknown>;
 }
 
+type Attributes = Record<string, string>;
+type Result = { Status: 'SUCCESS'; Data: Attributes } | { Status: 'FAILED'; Reason: string };
+
 /** CloudFormation takes a reply of 4,096 bytes in all. */
 const REASON_LENGTH = 800;
 const REPLY_TRIES = 4;
@@ -32,22 +36,22 @@ const REPLY_TIMEOUT_MS = 5_000;
 
 export function makeDeployHandler(ports: DeployPorts) {
   // The early timeout leaves time to say so. Without a reply, the deploy would hang.
-  return middy<DeployEvent, null>({ timeoutEarlyInMillis: 30_000 })
-    .after(({ event }) => reply(ports, event))
+  return middy<DeployEvent, Attributes>({ timeoutEarlyInMillis: 30_000 })
+    .after(({ event, response }) =>
+      reply(ports, event, { Status: 'SUCCESS', Data: response ?? {} }),
+    )
     .onError(async (request) => {
       ports.log({ level: 'error', message: errorMessage(request.error) });
-      await reply(ports, request.event, errorMessage(request.error));
+      const Reason = errorMessage(request.error).slice(0, REASON_LENGTH);
+      await reply(ports, request.event, { Status: 'FAILED', Reason });
       // A throw would make Lambda try again, and publish this plan after its rollback.
-      request.response = null;
+      request.response = {};
     })
     .handler(async ({ RequestType, ResourceProperties: properties }, _context, { signal }) => {
-      if (RequestType === 'Delete') {
-        await drain(ports);
-        await retire(ports);
-      } else {
-        await release(ports, properties, signal);
-      }
-      return null;
+      if (RequestType !== 'Delete') return release(ports, properties, signal);
+      await drain(ports);
+      await retire(ports);
+      return {};
     });
 }
 
@@ -69,14 +73,16 @@ async function release(ports: DeployPorts, properties: DeployProperties, signal:
       }),
     { concurrency: 32, signal },
   );
-  await publish(ports, fillStandIns(plan, properties.Values));
+  const filled = fillStandIns(plan, properties.Values);
+  const attributes = await pinnedReach(ports, filled);
+  await publish(ports, filled);
+  return attributes;
 }
 
-async function reply({ clock, settings }: Ports, event: DeployEvent, failure?: string) {
+async function reply({ clock, settings }: Ports, event: DeployEvent, result: Result) {
   const { StackId, RequestId, LogicalResourceId } = event;
   const body = JSON.stringify({
-    Status: failure === undefined ? 'SUCCESS' : 'FAILED',
-    Reason: failure?.slice(0, REASON_LENGTH),
+    ...result,
     // A new id would make CloudFormation follow an update with a deletion.
     PhysicalResourceId: event.PhysicalResourceId ?? settings.namespace,
     StackId,

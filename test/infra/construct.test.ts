@@ -179,6 +179,10 @@ describe('the roles', () => {
     expect(whoMay(full, 'elasticmapreduce:AddJobFlowSteps')).toEqual(['addStep']);
     expect(plain.allowing(addStep.role, 'elasticmapreduce:AddJobFlowSteps')).toEqual([
       { on: [`${CLUSTER}/j-2AXXXXXXGAPLF`] },
+      {
+        on: [`${CLUSTER}/*`],
+        when: { 'aws:ResourceTag/stepwell:owner': plain.stepwell.namespace },
+      },
     ]);
     for (const action of [
       'elasticmapreduce:RunJobFlow',
@@ -210,11 +214,21 @@ describe('the roles', () => {
     expect(actions.filter((action) => action.includes('*'))).toEqual([]);
   });
 
-  it('let a step be read and cancelled on a cluster that has left the pipeline', () => {
+  it("let steps be read and cancelled only on the pipeline's clusters, and on launched ones", () => {
+    const { functions, namespace } = plain.stepwell;
     for (const action of ['elasticmapreduce:DescribeStep', 'elasticmapreduce:CancelSteps']) {
-      expect(plain.allowing(plain.stepwell.functions.pollStep.role, action)).toEqual([
-        { on: [`${CLUSTER}/*`] },
+      expect(plain.allowing(functions.pollStep.role, action)).toEqual([
+        { on: [`${CLUSTER}/j-2AXXXXXXGAPLF`] },
+        { on: [`${CLUSTER}/*`], when: { 'aws:ResourceTag/stepwell:owner': namespace } },
       ]);
+    }
+  });
+
+  it('also reach the clusters that the deploy finds pinned, and nothing else by that policy', () => {
+    const policies = plain.all('AWS::IAM::Policy').filter((p) => p.PolicyName === 'PinnedClusters');
+    expect(policies).toHaveLength(3);
+    for (const { Resource } of policies.flatMap((p) => p.PolicyDocument.Statement)) {
+      expect(textOf(Resource['Fn::Split'][1])).toMatch(/^<PipelinePublicationRelease/);
     }
   });
 

@@ -76,6 +76,20 @@ it('fails the deploy with the reason, and leaves the old plan, when a file canno
   expect((await world.store.current()).hash).toBe(before.hash);
 });
 
+it('keeps a removed cluster within reach until the runs that pin it have ended', async () => {
+  const { world, request } = await setUp();
+  const reached = async () => (await request('Update')).Data.Clusters.match(/j-\w+/g);
+  world.scripts.fallback = { duration: 30 * MINUTE };
+  const live = world.start({ job: 'all' });
+  await world.until(() => world.steps('here').length > 0);
+
+  expect(await reached()).toEqual(['j-NEW', 'j-MAIN']);
+  expect(await reached()).toEqual(['j-NEW', 'j-MAIN']);
+  await live.result();
+  await world.advance(5 * MINUTE);
+  expect(await reached()).toEqual(['j-NEW']);
+});
+
 it('repeats a reply that CloudFormation did not take', async () => {
   const { request, replies, answers } = await setUp();
   answers.push(503);

@@ -49,10 +49,12 @@ export function synth(
     template,
     all,
     idOf,
-    /** The statements of a role that allow `action`, with references written as `<LogicalId>`. */
+    /** The statements of a role's own policy that allow `action`, with references written as `<LogicalId>`. */
     allowing: (role, action: string) =>
       all('AWS::IAM::Policy')
-        .filter(({ Roles }) => Roles[0].Ref === idOf(role))
+        .filter(
+          ({ Roles, PolicyName }) => Roles[0].Ref === idOf(role) && PolicyName !== 'PinnedClusters',
+        )
         .flatMap(({ PolicyDocument }) => PolicyDocument.Statement)
         .filter(({ Action }) => [Action].flat().includes(action))
         .map(({ Resource, Condition }) => ({
