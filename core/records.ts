@@ -116,6 +116,8 @@ export interface Member {
   since: number;
   /** How many of the stage's parents, from the last, this run has seen succeed. */
   cursor: number;
+  /** The run is rerunning the stage's parents, so no other run may start it on the old ones. */
+  holds?: true;
   /** The run no longer needs the stage, and only waits for it to stop. */
   left?: true;
 }

@@ -1,7 +1,7 @@
 /** Which runs need a stage run. The members live on the stage run, so one write decides. */
 import { type Abort, hasEnded, type Member, type StageRun, type Success } from '../records.ts';
 import { type Edit, type RunRef, sameRun } from './effects.ts';
-import { requestStop, waiting } from './stage.ts';
+import { recheck, requestStop, waiting } from './stage.ts';
 
 /** A run's view of one of its stages. */
 export interface Need extends RunRef {
@@ -11,6 +11,8 @@ export interface Need extends RunRef {
   reviveUpTo?: number;
   /** A success that began at or before this time does not count. */
   rerunUpTo?: number;
+  /** The rerun takes in parents of the stage too. */
+  rerunsParents?: boolean;
   /** Under `--force`, an ancestor that another job also ran still counts. */
   spareShared?: boolean;
   /** A success of this generation or an earlier one has lost its output. */
@@ -55,7 +57,8 @@ export function join(
   need: Need,
 ): StageRun | undefined {
   if (standingOf(stage, need) !== 'absent') return stage;
-  const member = { run: need.run, epoch: need.epoch, since: need.since, cursor: 0 };
+  const { run, epoch, since } = need;
+  const member: Member = { run, epoch, since, cursor: 0, holds: need.rerunsParents || undefined };
   if (!stage || hasEnded(stage.state)) return waiting(stage ?? identity, [member]);
   const members = [...stage.members, member];
   // Past DynamoDB's 400 KB the stage run could not even record its end. The run tries again later.
@@ -73,7 +76,8 @@ export function leave(stage: StageRun, run: RunRef, edit: Edit): StageRun {
   if (others.some((other) => !other.left)) {
     // A join that stalled past its own run's end must not keep the step alive.
     edit.owe({ type: 'vet', key: stage.key });
-    return { ...stage, members: others };
+    const rest = { ...stage, members: others };
+    return member.holds && stage.state === 'waiting' ? recheck(rest, edit) : rest;
   }
   const hasWorkToStop = stage.attempt || stage.unswept;
   const members = hasWorkToStop ? [...others, { ...member, left: true as const }] : others;
@@ -83,6 +87,19 @@ export function leave(stage: StageRun, run: RunRef, edit: Edit): StageRun {
     edit,
   );
 }
+
+/** This run's parents are done. Another's rerun may still hold the stage back. */
+export function unhold(stage: StageRun, run: RunRef): StageRun {
+  const member = memberOf(stage, run);
+  if (!member?.holds) return stage;
+  const members = stage.members.map((other) =>
+    other === member ? { ...other, holds: undefined } : other,
+  );
+  return { ...stage, members };
+}
+
+export const isHeldBack = (stage: StageRun | undefined): boolean =>
+  stage?.state === 'waiting' && stage.members.some((member) => member.holds);
 
 export function watchParent(stage: StageRun, run: RunRef, cursor: number, edit: Edit): StageRun {
   const member = memberOf(stage, run);

@@ -27,6 +27,7 @@ export function needOf(graph: Graph, run: Seeker, stage: string): Need {
     since: run.since,
     reviveUpTo: run.revives ? run.since : selected?.since,
     rerunUpTo: selected && (isFirst ? selected.since : (selected.joinedAt ?? Infinity)),
+    rerunsParents: selected && !isFirst,
     spareShared: !named && !graph.isTarget(stage),
   };
 }

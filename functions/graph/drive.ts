@@ -2,7 +2,7 @@
 import { stageOf } from '../../core/graph.ts';
 import type { Run, StageRun } from '../../core/records.ts';
 import { DAY, type Effect, type RunRef } from '../../core/rules/effects.ts';
-import { abortOf, keep, leave, memberOf } from '../../core/rules/membership.ts';
+import { abortOf, keep, memberOf } from '../../core/rules/membership.ts';
 import { needsOf } from '../../core/rules/needs.ts';
 import { noteJoined } from '../../core/rules/run.ts';
 import { usePlaces } from '../clusters/upkeep.ts';
@@ -99,19 +99,4 @@ export async function tell(session: Session, effect: Effect & { type: 'tell' }):
     if (run.expanded && graph.names.at(-1 - run.cursor) === effect.stage)
       await progress(session, { ...context, run });
   });
-}
-
-export async function vet(session: Session, { key }: Effect & { type: 'vet' }): Promise<void> {
-  const members = (await session.read('stage', key))?.members.filter(({ left }) => !left) ?? [];
-  const runs = await session.readMany(
-    'run',
-    members.map(({ run }) => run),
-  );
-  // A run that is stopping leaves by itself, and waits for the step to end.
-  const gone = members.filter(
-    ({ epoch }, position) => runs[position]?.epoch !== epoch || runs[position]?.endedAt,
-  );
-  await forAll(gone, (member) =>
-    session.change('stage', key, (stage, edit) => leave(stage, member, edit)),
-  );
 }

@@ -5,10 +5,10 @@ import { releasePlaces, terminate } from '../clusters/upkeep.ts';
 import { DESK_PERFORMERS, startStage } from '../desks/performers.ts';
 import { LANE_PERFORMERS } from '../schedules/lanes.ts';
 import type { Performers } from '../session.ts';
-import { drive, tell, vet } from './drive.ts';
+import { drive, tell } from './drive.ts';
 import { answer, startJob } from './follow.ts';
 import { fillPool, freeSlot, grantSlot } from './pools.ts';
-import { checkEffect } from './readiness.ts';
+import { checkEffect, vet } from './readiness.ts';
 
 export const ALL_PERFORMERS: Performers = {
   ...DESK_PERFORMERS,

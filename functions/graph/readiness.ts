@@ -6,11 +6,13 @@ import type { Abort, StageRun, Terms } from '../../core/records.ts';
 import type { Effect } from '../../core/rules/effects.ts';
 import {
   abortOf,
+  isHeldBack,
   join,
   leave,
   memberOf,
   type Need,
   standingOf,
+  unhold,
   watchParent,
 } from '../../core/rules/membership.ts';
 import { fail, specOf } from '../../core/rules/run.ts';
@@ -169,11 +171,28 @@ async function start(
     unblockedAt: ends.reduce((latest, at) => Math.max(latest, at), 0) || undefined,
   };
   const source = { plan: plan.hash, run: specOf(run) };
-  await session.change('stage', stage.key, (known, edit) => {
+  const after = await session.change('stage', stage.key, (known, edit) => {
     // The parents were judged for this very wait, not for one after a later loss.
     const sameWait = known.generation === stage.generation && known.sequence === stage.sequence;
-    return known.state === 'waiting' && sameWait && memberOf(known, ref)
-      ? makeReady(known, source, terms, judgedAt, edit)
-      : known;
+    if (known.state !== 'waiting' || !sameWait || !memberOf(known, ref)) return known;
+    const released = unhold(known, ref);
+    return isHeldBack(released) ? released : makeReady(released, source, terms, judgedAt, edit);
   });
+  if (isHeldBack(after)) await vet(session, stage);
+}
+
+/** Drops any member whose run has ended. */
+export async function vet(session: Session, { key }: { key: string }): Promise<void> {
+  const members = (await session.read('stage', key))?.members.filter(({ left }) => !left) ?? [];
+  const runs = await session.readMany(
+    'run',
+    members.map(({ run }) => run),
+  );
+  // A run that is stopping leaves by itself, and waits for the step to end.
+  const gone = members.filter(
+    ({ epoch }, position) => runs[position]?.epoch !== epoch || runs[position]?.endedAt,
+  );
+  await forAll(gone, (member) =>
+    session.change('stage', key, (stage, edit) => leave(stage, member, edit)),
+  );
 }

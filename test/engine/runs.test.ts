@@ -84,6 +84,26 @@ describe('running again', () => {
     expect(world.steps('b').at(-1).createdAt).toBeGreaterThan(world.steps('a')[1].endedAt);
   });
 
+  it.each([false, true])(
+    'holds a shared child back while its parent is rerun (cancelled: %s)',
+    async (cancelled) => {
+      const world = worldOf(CHAIN, {
+        pipeline: { jobs: { all: { targets: ['b'] }, other: { targets: ['b'] } } },
+      });
+      world.script('a', { duration: MINUTE });
+      const other = start(world, 'other');
+      await running(world, 'a');
+      start(world, 'all', { from: 'a' });
+      await running(world, 'a', 2);
+      if (cancelled) await world.command({ op: 'cancel', run: idOf() });
+
+      expect((await other.result()).status).toBe('SUCCEEDED');
+      await expectNothingLeft(world);
+      expect(world.steps('b')).toHaveLength(1);
+      expect(world.steps('b')[0].createdAt).toBeGreaterThan(world.steps('a').at(-1).endedAt);
+    },
+  );
+
   it('reruns everything with `force`, except ancestors that another job also ran', async () => {
     const world = worldOf(CHAIN, {
       pipeline: { jobs: { all: { targets: ['c'] }, other: { targets: ['a'] } } },
