@@ -58,11 +58,17 @@ export function permissionsOf(scope: Construct, surroundings: Surroundings) {
   const table = (...actions: string[]) => allow('dynamodb', actions, [data.table.tableArn]);
 
   const everyFunction = [
-    ...table('GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'),
-    ...allow('events', ['PutEvents'], [eventBusArn], { 'events:source': EVENT_SOURCE }),
+    ...table('GetItem', 'Query', 'PutItem', 'DeleteItem'),
+    new PolicyStatement({
+      actions: ['events:PutEvents'],
+      resources: [eventBusArn],
+      // AWS lists this key as one with many values, which plain StringEquals is not meant for.
+      conditions: { 'ForAllValues:StringEquals': { 'events:source': EVENT_SOURCE } },
+    }),
     // The task token is the credential: these two actions take no resource.
     ...allow('states', ['SendTaskSuccess'], ['*']),
   ];
+  const allButWake = [...everyFunction, ...table('BatchGetItem')];
   const startExecutions = [
     ...allow('states', ['StartExecution'], machines.map(arn.machine)),
     ...allow('states', ['DescribeExecution'], machines.map(arn.executionsOf)),
@@ -87,16 +93,16 @@ export function permissionsOf(scope: Construct, surroundings: Surroundings) {
 
   const engine: Record<EngineFunction, PolicyStatement[]> = {
     addStep: [
-      ...everyFunction,
+      ...allButWake,
       ...listClusters,
       ...named.addStep,
       ...onLaunched('addStep'),
       ...(clusters.some(({ kind }) => kind === 'launch') ? launching(scope, surroundings) : []),
     ],
-    pollStep: [...everyFunction, ...named.pollStep, ...onLaunched('pollStep')],
-    coordinator: [...everyFunction, ...startExecutions, ...terminateOurs, ...readLogs],
+    pollStep: [...allButWake, ...named.pollStep, ...onLaunched('pollStep')],
+    coordinator: [...allButWake, ...startExecutions, ...terminateOurs, ...readLogs],
     tick: [
-      ...everyFunction,
+      ...allButWake,
       ...startExecutions,
       ...listClusters,
       ...terminateOurs,
