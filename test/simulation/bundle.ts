@@ -22,11 +22,19 @@ export function applyPatch(source: string, { file, find, replace }: Patch): stri
   return source.replace(pattern, () => replace);
 }
 
-/** Resolves to the bundle's path. The checkout is left as it is. */
-export async function bundleWorker(patches: Patch[] = []): Promise<string> {
+let scratch: string | undefined;
+
+function scratchFolder(): string {
+  if (scratch) return scratch;
   const folder = mkdtempSync(join(tmpdir(), 'stepwell-simulation-'));
   process.once('exit', () => rmSync(folder, { recursive: true }));
-  const outfile = join(folder, 'worker.mjs');
+  scratch = folder;
+  return folder;
+}
+
+/** Resolves to the bundle's path. The checkout is left as it is. */
+export async function bundleWorker(patches: Patch[] = []): Promise<string> {
+  const outfile = join(mkdtempSync(join(scratchFolder(), 'bundle-')), 'worker.mjs');
   const unapplied = new Set(patches);
   const load = ({ path }: { path: string }) => {
     let source = readFileSync(path, 'utf8');

@@ -8,4 +8,6 @@ export const REGRESSIONS = [
     seed: 228,
     bug: '`from` ended green on a child that another run had begun from the old parent',
   },
+  { seed: 428, bug: '`from` took a child that had run beside its parent' },
+  { seed: 622, bug: 'a green run showed a stage that never ran as succeeded' },
 ];

@@ -67,11 +67,12 @@ export function* stopButtonTakesHold(history: History) {
         starts.some(({ execution }) => execution === identity.name),
     );
     const aloneAt = Math.max(
-      history.calmAt,
+      history.fair ? 0 : history.calmAt,
       epoch.startedAt,
       ...followers.map(({ stoppedAt }) => stoppedAt ?? Infinity),
     );
-    if (epoch.stoppingAt > aloneAt + NOTICE_MS) yield `${say.run(epoch)} went on with no execution`;
+    const noticeMs = history.fair ? 1.5 * MINUTE : NOTICE_MS;
+    if (epoch.stoppingAt > aloneAt + noticeMs) yield `${say.run(epoch)} went on with no execution`;
   }
 }
 

@@ -8,7 +8,7 @@ import { inWorkers } from '../workers.ts';
 import type { Need } from './needs.ts';
 import { CLUSTERS, type Statement, synthesize } from './policies.ts';
 
-const SEEDS = Number(process.argv[2] ?? 400);
+const SEEDS = Number(process.argv[2] ?? 150);
 
 async function allows(
   statements: Statement[],

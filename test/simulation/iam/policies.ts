@@ -72,6 +72,8 @@ export function synthesize(clusters: Partial<typeof CLUSTERS>) {
   );
   const statementsOf = (role?: IConstruct) =>
     policies
+      // Those repeat the same statements for clusters that a deploy has removed under live runs.
+      .filter(({ PolicyName }) => PolicyName !== 'PinnedClusters')
       .filter(({ Roles }) => Roles.some(({ Ref }: { Ref: string }) => Ref === idOf(role)))
       .flatMap(({ PolicyDocument }) => resolve(PolicyDocument.Statement, resources) as Statement[]);
   const environment = resolve(resources[idOf(functions.tick)].Properties.Environment, resources);
