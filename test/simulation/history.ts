@@ -178,8 +178,12 @@ function epochsOf(blueprint: Blueprint, events: Timed<RunChanged>[]): Epoch[] {
   });
 }
 
+export const distinct = (events: StepwellEvent[]) => [
+  ...new Map(events.map((event) => [event.key, event])).values(),
+];
+
 export function historyOf(seen: Observations): History {
-  const events = [...new Map(seen.events.map((event) => [event.key, event])).values()]
+  const events = distinct(seen.events)
     .map((event) => ({ ...event, at: Date.parse(event.at) }))
     .sort((a, b) => a.at - b.at);
   const steps = stepsOf(

@@ -10,4 +10,5 @@ export const REGRESSIONS = [
   },
   { seed: 428, bug: '`from` took a child that had run beside its parent' },
   { seed: 622, bug: 'a green run showed a stage that never ran as succeeded' },
+  { seed: 1228, bug: 'a run that was cancelled while it joined its stages never ended' },
 ];

@@ -1,4 +1,5 @@
 /** One seed: a pipeline, a storm of faults, then calm until all has ended, and the checker's verdict. */
+import type { StepwellEvent } from '../../core/events.ts';
 import type { Settings } from '../../core/settings.ts';
 import { MACHINE_ARNS } from '../../local/states/index.ts';
 import { seeded } from '../support/random.ts';
@@ -48,6 +49,16 @@ function recordCalls(world: World): ApiCall[] {
   return calls;
 }
 
+/** All that was offered to the bus, since Stepwell keeps only so many events for a broken one. */
+function recordEvents(world: World): StepwellEvent[] {
+  const events: StepwellEvent[] = [];
+  world.intercept(({ service, input }, proceed) => {
+    if (service === 'bus') for (const { Detail } of input.Entries) events.push(JSON.parse(Detail));
+    return proceed();
+  });
+  return events;
+}
+
 /** Asks once a minute, which costs far less than asking after every timer. */
 async function waitFor(world: World, done: () => boolean, limitMs: number): Promise<boolean> {
   for (let waited = 0; waited < limitMs; waited += MINUTE) {
@@ -84,6 +95,7 @@ export async function simulate(
   });
   onlooker.before?.(world);
   const calls = recordCalls(world);
+  const events = recordEvents(world);
   nameLogs(world);
   const deeds = scriptSteps(world, blueprint, seeded(seed, 'steps'));
   const storm = new Storm(world, weather, seeded(seed, 'storm'));
@@ -118,7 +130,7 @@ export async function simulate(
     jobExecutions: [...world.states.executions.values()].filter(
       ({ identity }) => identity.machineArn === MACHINE_ARNS.jobMachineArn,
     ),
-    events: world.events,
+    events,
     fair: weather.fair,
   });
   onlooker.after?.(history, weather, world);

@@ -4,7 +4,7 @@ import type { PortCall } from '../support/lambdas.ts';
 import type { World } from '../support/world.ts';
 import { pipelineOf } from './blueprint.ts';
 import { clock } from './checks/wording.ts';
-import type { History } from './history.ts';
+import { distinct, type History } from './history.ts';
 import type { Onlooker } from './simulate.ts';
 
 const json = (value: unknown) =>
@@ -19,7 +19,7 @@ const nameOf = ({ fn, invocation, service, operation }: PortCall) =>
 
 function* ledgerOf(history: History, world: World): Iterable<[number | undefined, string]> {
   for (const { at, ...request } of history.requests) yield [at, `ASK     ${json(request)}`];
-  for (const { version, key, deployment, at, type, ...change } of history.events) {
+  for (const { version, key, deployment, at, type, ...change } of distinct(history.events)) {
     yield [
       Date.parse(at),
       `EVENT   ${brief({ ...change, totals: undefined, params: undefined }, 400)}`,
