@@ -36,7 +36,7 @@ export type CoordinatorInput =
       op: 'follow';
       token: string;
       input: unknown;
-      execution: { Name: string; RedriveCount?: number };
+      execution: { Name: string; StartTime: string; RedriveCount?: number };
     }
   | Command;
 

@@ -162,6 +162,8 @@ export interface StageRun {
   warning?: string;
   /** It stands until a later generation adds a step, which may overwrite the output. */
   success?: Success;
+  /** The last generation that succeeded, whether or not its success still stands. */
+  succeededIn?: number;
   readyAt?: number;
   startedAt?: number;
   endedAt?: number;
@@ -233,6 +235,10 @@ export type Outcome = { at: number } & (
   /** It was cancelled while its cluster lived, by Stepwell or by someone else. */
   | { kind: 'cancelled'; details: string }
   | { kind: 'hostLost'; details: string; hopeless: boolean }
+  /** It never started, for a reason that may pass, such as a lack of capacity. */
+  | { kind: 'turnedAway'; details: string }
+  /** EMR no longer knows the step, so nobody can say whether it did its work. */
+  | { kind: 'vanished'; details: string }
   /** No step was added, and none can be. */
   | { kind: 'refused'; details: string }
   /** No step was added, because these clusters took its input with them. */
@@ -320,6 +326,8 @@ export interface Desk {
   /** A smaller batch size, while looking for the step that EMR refuses. */
   batch?: number;
   sweptAt?: number;
+  /** What is left of a sweep that its invocation could not finish. */
+  rest?: { stepIds: string[]; marker?: string; pages: number };
   /** When the tick last read every step, in case an event was lost. */
   refreshedAt?: number;
 }
@@ -343,6 +351,7 @@ export interface Signal {
 /** What a Job execution stands for. */
 export interface ExecutionLink {
   run: string;
+  at: number;
   /** Its input as first resolved, so that "now" means the same on every retry. */
   request?: RunRequest;
   /** The redrive count at which it was let into the run. */

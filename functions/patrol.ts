@@ -26,7 +26,8 @@ import { forAll, type Session } from './session.ts';
 const MOST_INSPECTED = 200;
 /** No sweep starts later than this, so that ticks seldom overlap. */
 const SWEEPING_MS = 45 * SECOND;
-const STRAYS_EVERY_MINUTES = 10;
+/** This often it also looks where nothing is due: at every live run, and for stray clusters. */
+const THOROUGH_EVERY_MINUTES = 10;
 
 interface Listed {
   kind: Kind;
@@ -43,7 +44,8 @@ export async function patrol(session: Session): Promise<void> {
     due: dueAtOf(item),
     watch: item.watch?.split(' ') ?? [],
   }));
-  const due = listed.filter((item) => item.due <= startedAt);
+  const isThorough = Math.floor(startedAt / MINUTE) % THOROUGH_EVERY_MINUTES === 0;
+  const due = listed.filter((item) => item.due <= startedAt || (isThorough && item.kind === 'run'));
   const attempt = (what: string, work: Promise<unknown>) =>
     work.catch((error) => session.warn(what, error));
   const visitAll = async (...kinds: Kind[]) => {
@@ -78,7 +80,7 @@ export async function patrol(session: Session): Promise<void> {
       refresh(session, target).then((stopped) => (stopped ? summon(session, id) : undefined)),
     );
   }
-  if (Math.floor(startedAt / MINUTE) % STRAYS_EVERY_MINUTES === 0) {
+  if (isThorough) {
     const launches =
       places.length > 0 ||
       (await session.store.current())?.clusters.some(({ kind }) => kind === 'launch');
@@ -106,7 +108,7 @@ async function visit(session: Session, { kind, id }: Listed): Promise<void> {
       const renewAt =
         (run.renewedAt ?? run.since) + (session.ports.settings.retentionDays * DAY) / RENEWALS;
       if (renewAt <= session.now) await renew(session, run);
-      if (!run.expanded && run.since + MINUTE <= session.now) await drive(session, refOf(run));
+      if (run.expanded || run.since + MINUTE <= session.now) await drive(session, refOf(run));
       return;
     }
     case 'lane':

@@ -96,6 +96,8 @@ export class LaunchRoles extends Construct {
           'ec2:CreateLaunchTemplate',
           'ec2:CreateLaunchTemplateVersion',
           'ec2:CreateNetworkInterface',
+          'ec2:CreateVpcEndpoint',
+          'ec2:ModifyVpcEndpoint',
           'ec2:RunInstances',
         ],
         resources: subnets.map((subnet) => ec2('subnet', subnet)),
@@ -103,7 +105,7 @@ export class LaunchRoles extends Construct {
     );
     role.addToPolicy(
       new iam.PolicyStatement({
-        actions: ['ec2:CreateSecurityGroup'],
+        actions: ['ec2:CreateSecurityGroup', 'ec2:CreateVpcEndpoint', 'ec2:ModifyVpcEndpoint'],
         resources: [ec2('vpc', '*')],
       }),
     );

@@ -70,10 +70,10 @@ export function unclaim(stage: StageRun, sendId: string, now: number, outcome?: 
 }
 
 /** The sender has given up, so the settling time can start before its Lambda's deadline. */
-export function endSend(stage: StageRun, sendId: string, now: number): StageRun {
+export function endSend(stage: StageRun, sendId: string, now: number, warning?: string): StageRun {
   const { attempt } = stage;
   if (attempt?.send?.id !== sendId) return stage;
-  return withAttempt(stage, attempt, {
+  return withAttempt({ ...stage, warning }, attempt, {
     send: { ...attempt.send, until: Math.min(attempt.send.until, now) },
   });
 }
@@ -87,7 +87,10 @@ function adopt(
 ): StageRun {
   const added = withAttempt(stage, attempt, { host, stepId, addedAt: now, send: undefined });
   if (attempt.purpose === 'cleanup') return added;
-  return obeyStop({ ...added, attempts: attempt.number, success: undefined }, now);
+  return obeyStop(
+    { ...added, attempts: attempt.number, success: undefined, warning: undefined },
+    now,
+  );
 }
 
 /** Sightings may come twice, late or out of order: final states stick, and nothing moves back. */
@@ -124,7 +127,7 @@ export function observe(before: StageRun, host: string, sighting: Sighting, now:
       if (now - (attempt.addedAt ?? now) < MISSING_MS) return stage;
       const details = `EMR no longer knows step ${sighting.stepId}, so its result is unknown.`;
       return withAttempt(stage, attempt, {
-        outcome: { kind: 'hostLost', details, hopeless: true, at: now },
+        outcome: { kind: 'vanished', details, at: now },
       });
     }
     default:

@@ -124,6 +124,7 @@ export function advanceBackfill(
     }
   }
   backfill.active = backfill.active.filter((id) => !isOver(id));
+  if (backfill.next !== undefined && facts.retired) cutShort('The stack was destroyed.');
   if (backfill.next !== undefined && facts.upcoming.length === 0) {
     cutShort('A deploy changed the job, and the rest of its runs can no longer be made.');
   }

@@ -19,6 +19,8 @@ export const emptyLane = (job: string): Lane => ({ job, active: [], queue: [], d
 export interface LaneFacts {
   plan: Deployment;
   schedulesOn: boolean;
+  /** The stack is being destroyed. */
+  retired: boolean;
   run(id: string): Run | undefined;
   /** The backfill's next runs. */
   upcoming: RunSpec[];

@@ -55,10 +55,18 @@ const STEP_CONCURRENCY = 10;
 
 interface Launch {
   Name?: string;
+  ReleaseLabel?: string;
   Instances?: object;
   Tags?: { Key?: string; Value?: string }[];
   ServiceRole?: string;
   AutoTerminationPolicy?: { IdleTimeout?: number };
+}
+
+/** Auto-termination came with 5.30 and 6.1, and heeds a step's signal that it is busy from 6.4. */
+function idleSupportOf(releaseLabel = ''): 'none' | 'yarnOnly' | 'busySignal' {
+  const [major = Infinity, minor = 0] = releaseLabel.match(/\d+/g)?.map(Number) ?? [];
+  if (major > 6 || (major === 6 && minor >= 4)) return 'busySignal';
+  return (major === 6 && minor >= 1) || (major === 5 && minor >= 30) ? 'yarnOnly' : 'none';
 }
 
 /**
@@ -73,7 +81,11 @@ export function launchRequest(
 ): Launch {
   const input: Launch = cluster.input;
   const heldMs = Math.max(cluster.idleMs, cluster.keepOnFailureMs);
-  const idleMs = allGuarded ? Math.min(heldMs + IDLE_MARGIN_MS, LONGEST_IDLE_MS) : LONGEST_IDLE_MS;
+  const support = idleSupportOf(input.ReleaseLabel);
+  const idleMs =
+    allGuarded && support === 'busySignal'
+      ? Math.min(heldMs + IDLE_MARGIN_MS, LONGEST_IDLE_MS)
+      : LONGEST_IDLE_MS;
   const tags = new Map((input.Tags ?? []).map(({ Key, Value }) => [Key, Value]));
   tags.set(OWNER_TAG, settings.namespace);
   if (!input.ServiceRole) tags.set(MANAGED_POLICY_TAG, 'true');
@@ -85,7 +97,7 @@ export function launchRequest(
   return {
     ...defaults,
     ...input,
-    AutoTerminationPolicy: { IdleTimeout },
+    AutoTerminationPolicy: support === 'none' ? undefined : { IdleTimeout },
     Name: `${(input.Name ?? cluster.name).slice(0, 200)} [${marker}]`,
     // With several primary nodes EMR turns termination protection on unless told not to.
     Instances: {

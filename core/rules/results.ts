@@ -54,9 +54,14 @@ export function resultOf(
     return { ...blank, ...done, reused: true, changed: true, reason: changed };
   }
   if (yetToJoin || run.state === 'skipped') return untouched;
+  if (run.state === 'succeeded') {
+    // Another run has reopened it since, or this run never needed it.
+    const { succeededIn } = stage;
+    return succeededIn && !success
+      ? { ...blank, generation: succeededIn, state: 'succeeded' }
+      : untouched;
+  }
   if (!hasEnded(state)) {
-    if (run.state === 'succeeded')
-      return { ...blank, generation: generation - 1, state: 'succeeded' };
     if (attempts === 0) return untouched;
     return { ...own, state: 'cancelled', reason: 'It goes on for another run that needs it.' };
   }

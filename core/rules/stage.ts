@@ -17,6 +17,7 @@ export function waiting(
     members: members.map((member) => ({ ...member, cursor: 0 })),
     sequence: stage.sequence ?? 0,
     success: stage.success,
+    succeededIn: stage.succeededIn,
     sleeper: stage.sleeper,
     attempts: 0,
     losses: 0,
@@ -126,7 +127,7 @@ export function succeed(stage: StageRun, host: string | undefined, edit: Edit): 
     host,
     jobs,
   };
-  return { ...ended, success };
+  return { ...ended, success, succeededIn: stage.generation };
 }
 
 export function finish(

@@ -91,6 +91,9 @@ function causeOf(
     return { ...cause, kind: 'timeout', summary, exitCode: undefined };
   }
   switch (outcome.kind) {
+    case 'vanished':
+      return { kind: 'unknown', summary: outcome.details };
+    case 'turnedAway':
     case 'refused':
       return { kind: 'refused', summary: outcome.details };
     case 'hostLost':
@@ -182,7 +185,10 @@ function afterFailure(
     return awaitParents(spared, lost, edit);
   }
   const final =
-    cause.kind === 'refused' || cause.kind === 'cancelled' || isStranded(stage, outcome);
+    outcome.kind === 'refused' ||
+    outcome.kind === 'vanished' ||
+    cause.kind === 'cancelled' ||
+    isStranded(stage, outcome);
   if (final) return abort(cause.summary);
   if (stage.attempts < attempt.number) {
     const falseStarts = stage.falseStarts + 1;

@@ -1,5 +1,6 @@
 /** What the desks need of EMR on EC2 and of EMR Serverless. A host is a cluster or an application. */
 import type { ClusterPlan, StagePlan } from '../../core/plan.ts';
+import type { Desk } from '../../core/records.ts';
 import type { Sighting } from '../../core/rules/attempt.ts';
 import type { Api } from '../../core/settings.ts';
 import { errorMessage, errorName } from '../adapters/sdk.ts';
@@ -20,6 +21,7 @@ export interface Reader {
     host: string,
     stepIds: string[],
     report: (sightings: Sighting[]) => Promise<unknown>,
+    notes: Pick<Desk, 'rest'>,
   ): Promise<void>;
   cancelBatch: number;
   cancel(session: Session, host: string, stepIds: string[], force: boolean): Promise<void>;

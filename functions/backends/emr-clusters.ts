@@ -3,7 +3,7 @@ import type { ClusterState, ClusterSummary, ListClustersInput } from '@aws-sdk/c
 import { unless } from '../adapters/sdk.ts';
 import { budgeted } from '../budget.ts';
 import type { Session } from '../session.ts';
-import type { Fate } from './backend.ts';
+import { type Fate, rejectionOf } from './backend.ts';
 
 export const ACTIVE: ClusterState[] = ['STARTING', 'BOOTSTRAPPING', 'RUNNING', 'WAITING'];
 
@@ -29,6 +29,16 @@ export async function fateOf(session: Session, host: string): Promise<Fate | und
     reason: `Cluster ${host} has ended (${Code})${Message ? `: ${Message}` : '.'}`,
     hopeless: HOPELESS.includes(Code) && !SHORTAGE.test(`${Message} ${details}`),
   };
+}
+
+/** A cluster that the stack may no longer even describe has left the pipeline, with its data. */
+export async function isGone(session: Session, host: string): Promise<boolean> {
+  try {
+    return (await fateOf(session, host)) !== undefined;
+  } catch (error) {
+    if (rejectionOf(error) === 'denied') return true;
+    throw error;
+  }
 }
 
 export async function listClusters(

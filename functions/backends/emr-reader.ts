@@ -15,8 +15,10 @@ const UNKNOWN_ID = ['InvalidRequestException', 'ValidationException'];
 const LIVE_STATES = ['PENDING', 'RUNNING', 'CANCEL_PENDING'];
 
 /** Only a read of the cluster tells a step that was cancelled from one whose cluster ended. */
-const needsFate = ({ Status }: StepSummary) =>
-  ![...LIVE_STATES, 'COMPLETED', 'FAILED'].includes(Status?.State ?? '');
+function needsFate({ Status: { State, Timeline } = {} }: StepSummary): boolean {
+  if (State === 'FAILED') return Boolean(Timeline?.CreationDateTime && !Timeline.StartDateTime);
+  return State !== 'COMPLETED' && !LIVE_STATES.includes(State ?? '');
+}
 
 export function sightingOf(step: StepSummary, fate: Fate | undefined, now: number): Sighting {
   const { State, Timeline, FailureDetails, StateChangeReason } = step.Status ?? {};
@@ -27,7 +29,7 @@ export function sightingOf(step: StepSummary, fate: Fate | undefined, now: numbe
   const details = mask(said.filter(Boolean).join('\n').slice(0, 4000));
 
   if (State === 'COMPLETED') return { ...seen, state: 'ended', outcome: { kind: 'completed', at } };
-  if (State === 'FAILED')
+  if (State === 'FAILED' && !(fate && needsFate(step)))
     return {
       ...seen,
       state: 'ended',
@@ -71,8 +73,9 @@ async function readByIds(
 }
 
 export const emrReader: Reader = {
-  async read(session, host, stepIds, report) {
-    const unseen = new Set(stepIds);
+  async read(session, host, stepIds, report, notes) {
+    const { rest } = notes;
+    const unseen = new Set(stepIds.filter((id) => !rest || rest.stepIds.includes(id)));
     let cluster: { fate: Fate | undefined } | undefined;
     const take = async (steps: StepSummary[], missing: string[] = []) => {
       const wanted = steps.filter(({ Id }) => unseen.delete(Id ?? ''));
@@ -87,22 +90,26 @@ export const emrReader: Reader = {
     };
 
     // Newest first. Steps that lie behind many newer ones are cheaper to ask for by id.
-    let marker: string | undefined;
-    for (
-      let pages = Math.ceil(unseen.size / STEPS_PER_PAGE) + 2;
-      pages > 0 && unseen.size > IDS_PER_LISTING;
-      pages--
-    ) {
+    let { marker, pages } = rest ?? { pages: Math.ceil(unseen.size / STEPS_PER_PAGE) + 2 };
+    // With many clusters on one budget a sweep outlasts its Lambda. If the next one began again,
+    // the last pages would never be read.
+    const notePlace = () => {
+      notes.rest = unseen.size > 0 ? { stepIds: [...unseen], marker, pages } : undefined;
+    };
+    notes.rest = unseen.size > 0 ? rest : undefined;
+    while (pages > 0 && unseen.size > IDS_PER_LISTING) {
       const page = await unless(UNKNOWN_ID, listPage(session, host, marker));
       await take(page?.Steps ?? []);
       marker = page?.Marker;
-      if (!marker) break;
+      pages = marker ? pages - 1 : 0;
+      notePlace();
     }
     for (let size = IDS_PER_LISTING; unseen.size > 0; ) {
       const ids = [...unseen].slice(0, size);
       const steps = await readByIds(session, host, ids);
       if (steps || ids.length === 1) await take(steps ?? [], ids);
       size = steps || ids.length === 1 ? IDS_PER_LISTING : Math.ceil(ids.length / 2);
+      notePlace();
     }
   },
 

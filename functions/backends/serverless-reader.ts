@@ -7,6 +7,9 @@ import { unless } from '../adapters/sdk.ts';
 import { budgeted } from '../budget.ts';
 import type { Reader } from './backend.ts';
 
+/** Serverless fails, rather than queues, a job run that the account or application has no room for. */
+const NO_CAPACITY = /vcpu|capacity|queue/i;
+
 function sightingOf(run: JobRun, now: number): Sighting {
   const at = run.endedAt?.getTime() ?? now;
   const began = run.state === 'RUNNING' || run.startedAt;
@@ -20,6 +23,8 @@ function sightingOf(run: JobRun, now: number): Sighting {
     case 'SUCCESS':
       return { ...seen, state: 'ended', outcome: { kind: 'completed', at } };
     case 'FAILED': {
+      if (!began && NO_CAPACITY.test(details))
+        return { ...seen, state: 'ended', outcome: { kind: 'turnedAway', details, at } };
       const logUri =
         run.configurationOverrides?.monitoringConfiguration?.s3MonitoringConfiguration?.logUri;
       const logFile =

@@ -7,7 +7,7 @@ import { type DeployProperties, fillStandIns, type Release } from '../../core/re
 import { errorMessage } from '../adapters/sdk.ts';
 import type { Call, Ports } from '../ports.ts';
 import { publish } from '../publish.ts';
-import { retire } from '../retire.ts';
+import { closeDoors, retire } from '../retire.ts';
 import { drain } from './drain.ts';
 import { pinnedReach } from './pinned.ts';
 
@@ -49,6 +49,7 @@ export function makeDeployHandler(ports: DeployPorts) {
     })
     .handler(async ({ RequestType, ResourceProperties: properties }, _context, { signal }) => {
       if (RequestType !== 'Delete') return release(ports, properties, signal);
+      await closeDoors(ports);
       await drain(ports);
       await retire(ports);
       return {};

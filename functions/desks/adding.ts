@@ -11,7 +11,7 @@ import { SECOND } from '../../core/rules/effects.ts';
 import { queueName } from '../../core/rules/queues.ts';
 import type { Adder } from '../backends/backend.ts';
 import { emrAdder } from '../backends/emr-adder.ts';
-import { fateOf } from '../backends/emr-clusters.ts';
+import { isGone } from '../backends/emr-clusters.ts';
 import { serverlessAdder } from '../backends/serverless-adder.ts';
 import { takeTurn } from '../budget.ts';
 import { resolveHost } from '../clusters/resolve.ts';
@@ -154,8 +154,7 @@ export class AddDesk {
 
   async #hasEnded(host: string): Promise<boolean> {
     const ended =
-      this.#ended.get(host) ??
-      (engineOf(host) === 'emr' && (await fateOf(this.#session, host)) !== undefined);
+      this.#ended.get(host) ?? (engineOf(host) === 'emr' && (await isGone(this.#session, host)));
     this.#ended.set(host, ended);
     return ended;
   }

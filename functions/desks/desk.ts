@@ -81,7 +81,7 @@ export async function attend(
 }
 
 /** What a holder leaves for the next one. */
-export type Notes = Pick<Desk, 'full' | 'batch' | 'sweptAt'>;
+export type Notes = Pick<Desk, 'full' | 'batch' | 'sweptAt' | 'rest'>;
 
 /** Does `work` if the lease can be had. It lasts as long as the invocation can. */
 export async function withLease(
@@ -102,7 +102,8 @@ export async function withLease(
   );
   if (desk.holder?.execution !== execution) return false;
 
-  const notes: Notes = { full: undefined, batch: desk.batch, sweptAt: desk.sweptAt };
+  const { batch, sweptAt, rest } = desk;
+  const notes: Notes = { full: undefined, batch, sweptAt, rest };
   try {
     await work(notes);
   } finally {

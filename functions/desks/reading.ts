@@ -18,7 +18,12 @@ const READERS: Record<'emr' | 'serverless', Reader> = {
 };
 
 /** Records what EMR says of these steps. Resolves to whether one had ended unnoticed for a while. */
-async function sweep(session: Session, host: string, pointers: Pointer[]): Promise<boolean> {
+async function sweep(
+  session: Session,
+  host: string,
+  pointers: Pointer[],
+  notes: Notes = {},
+): Promise<boolean> {
   const byStep = new Map(pointers.map((pointer) => [pointer.stepId ?? '', pointer]));
   let overdue = false;
   const record = async (sightings: Sighting[]) => {
@@ -32,7 +37,10 @@ async function sweep(session: Session, host: string, pointers: Pointer[]): Promi
     );
     await forAll(news, async ({ sighting, pointer }, position) => {
       const stage = stages[position];
-      if (!isCurrent(pointer, stage)) return session.ports.table.delete(KEYS.pointer(pointer));
+      if (!isCurrent(pointer, stage)) {
+        await session.ports.table.delete(KEYS.pointer(pointer));
+        return;
+      }
       if (observe(stage, host, sighting, session.now) === stage) return;
       const { outcome } = sighting;
       overdue ||=
@@ -45,7 +53,7 @@ async function sweep(session: Session, host: string, pointers: Pointer[]): Promi
     });
     await session.settle();
   };
-  await READERS[engineOf(host)].read(session, host, [...byStep.keys()], record);
+  await READERS[engineOf(host)].read(session, host, [...byStep.keys()], record, notes);
   return overdue;
 }
 
@@ -86,7 +94,7 @@ export async function pollRound(
     Math.max(notes.sweptAt ?? 0, urgent.length > 0 ? 0 : oldest) + pauseMs - session.now;
   if (waitMs > 0) return waitMs;
   notes.sweptAt = session.now;
-  await sweep(session, host, pointers);
+  await sweep(session, host, pointers, notes);
   return 0;
 }
 

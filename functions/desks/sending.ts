@@ -72,16 +72,18 @@ export async function send(session: Session, batch: Batch, notes: Notes): Promis
   } catch (error) {
     const rejection = rejectionOf(error);
     const at = session.now;
-    const refused: Outcome = {
-      kind: 'refused',
-      details: `EMR refused it: ${mask(errorMessage(error).slice(0, 1000))}`,
-      at,
-    };
+    const said = mask(errorMessage(error).slice(0, 1000));
+    // IAM admits a launched cluster by its tag, which may take a moment to be seen.
+    const kind = rejection === 'denied' && cluster.kind === 'launch' ? 'turnedAway' : 'refused';
+    const refused: Outcome = { kind, details: `EMR refused it: ${said}`, at };
     if (rejection === 'unclear') {
       session.warn(adder.api, error);
-      await changeAll(parcels, (stage, { now }) => endSend(stage, intent.id, now));
+      const warning = `Adding its step met "${said}". Stepwell is checking whether EMR took it.`;
+      await changeAll(parcels, (stage, { now }) => endSend(stage, intent.id, now, warning));
+      // The request's size may be the trouble.
+      if (parcels.length > 1) notes.batch = Math.ceil(parcels.length / 2);
     } else if (rejection === 'hostEnded') {
-      await lose(session, batch, errorMessage(error), (outcome) => release(parcels, outcome));
+      await lose(session, batch, said, (outcome) => release(parcels, outcome));
     } else if (rejection === 'denied' || (rejection === 'invalid' && parcels.length === 1)) {
       await release(parcels, refused);
     } else {
@@ -119,14 +121,12 @@ async function lose(
   let outcome: Outcome | undefined;
   try {
     const fate = await fateOf(session, host);
-    if (cluster.kind !== 'id')
+    if (fate && cluster.kind !== 'id')
       await session.change('place', place, (known) => forgetHost(known, host));
-    outcome = {
-      kind: 'hostLost',
-      details: fate?.reason ?? said,
-      hopeless: fate?.hopeless ?? false,
-      at: session.now,
-    };
+    const at = session.now;
+    outcome = fate
+      ? { kind: 'hostLost', details: fate.reason, hopeless: fate.hopeless, at }
+      : { kind: 'turnedAway', details: said, at };
   } finally {
     await release(outcome);
   }

@@ -61,6 +61,14 @@ export async function progress(session: Session, context: RunContext): Promise<v
     run.cursor,
     (_, stage) => !!memberOf(stage, ref),
   );
+  const name = graph.names.at(-1 - cursor);
+  const watched = name === undefined ? undefined : session.last('stage', context.keyOf(name));
+  if (run.state === 'stopping' && watched && !memberOf(watched, ref)?.left) {
+    // A join that landed late. Whoever undoes it tells nobody, so this run must not wait on it.
+    await leaveAll(session, context, [watched]);
+    await watch(session, context, cursor);
+    return;
+  }
   if (cursor === run.cursor && cursor < graph.names.length) return;
   if (cursor < graph.names.length) {
     await watch(session, context, cursor);

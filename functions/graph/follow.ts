@@ -4,7 +4,7 @@ import type { RunRequest } from '../../core/plan.ts';
 import { type Deployment, type ExecutionLink, hasEnded, type Run } from '../../core/records.ts';
 import { JOB_ERRORS, Refusal } from '../../core/refusal.ts';
 import { resolveRequest } from '../../core/request.ts';
-import type { Effect } from '../../core/rules/effects.ts';
+import { DAY, type Effect } from '../../core/rules/effects.ts';
 import { admit, attach, refOf } from '../../core/rules/run.ts';
 import { executionOutput } from '../../core/summary.ts';
 import { unless } from '../adapters/sdk.ts';
@@ -13,6 +13,9 @@ import { forAll, type Session } from '../session.ts';
 import { drive } from './drive.ts';
 
 type Follow = CoordinatorInput & { op: 'follow' };
+
+/** Step Functions lets a name be used again after 90 days, and a link outlasts that. */
+const NAME_REUSE_MS = 60 * DAY;
 
 export async function currentPlan(session: Session): Promise<Deployment> {
   const plan = await session.store.current();
@@ -46,7 +49,10 @@ async function enter(
   { token, input, execution }: Follow,
 ): Promise<Run | undefined> {
   const follower = { execution: execution.Name, redrives: execution.RedriveCount ?? 0, token };
-  const known = await session.read('link', follower.execution);
+  const own = (link: ExecutionLink | undefined) =>
+    link && Date.parse(execution.StartTime) - link.at > NAME_REUSE_MS ? undefined : link;
+  const known = own(await session.read('link', follower.execution));
+  const at = session.now;
   if (known?.admitted !== undefined && known.admitted >= follower.redrives) {
     return session.change('run', known.run, (run) =>
       run.epoch === known.epoch ? attach(run, follower) : run,
@@ -64,7 +70,7 @@ async function enter(
     : await session.upsert(
         'link',
         follower.execution,
-        (first): ExecutionLink => first ?? { run: asked.spec.id, request: asked },
+        (first): ExecutionLink => own(first) ?? { run: asked.spec.id, at, request: asked },
       );
   const request = (!redriven && link.request) || asked;
   const run = await session.upsert('run', link.run, (past, edit) =>
@@ -72,6 +78,7 @@ async function enter(
   );
   await session.upsert('link', follower.execution, () => ({
     run: run.id,
+    at,
     epoch: run.epoch,
     admitted: follower.redrives,
   }));
@@ -133,7 +140,11 @@ export async function startJob(
 ): Promise<void> {
   const { states, settings } = session.ports;
   // Linked first, so that however late it starts it only follows the run and never resumes it.
-  await session.upsert('link', execution, (link) => link ?? { run, epoch, admitted: 0 });
+  await session.upsert(
+    'link',
+    execution,
+    (link) => link ?? { run, at: session.now, epoch, admitted: 0 },
+  );
   const input = JSON.stringify({ run });
   await unless(
     ['ExecutionAlreadyExists'],

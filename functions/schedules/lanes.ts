@@ -33,6 +33,7 @@ export async function attendLane(session: Session, { job }: { job: string }): Pr
       plan,
       upcoming,
       schedulesOn: current.schedules && !current.retired,
+      retired: current.retired === true,
       run: (id) => runs.get(id),
       startOwedAt: (id) =>
         owed.findLast(({ effect }) => effect.type === 'startRun' && effect.spec.id === id)?.at,

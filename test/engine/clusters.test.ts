@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { retire } from '../../functions/retire.ts';
+import { closeDoors, retire } from '../../functions/retire.ts';
+import { ServiceError } from '../../local/service.ts';
 import {
   BOTH_WAYS,
   expectNothingLeft,
@@ -7,6 +8,7 @@ import {
   HOUR,
   idOf,
   MINUTE,
+  pipelineOf,
   running,
   SECOND,
   start,
@@ -142,6 +144,29 @@ describe('a launched cluster', () => {
     expect(launched(world).map(isUp)).toEqual([false]);
   });
 
+  it.each([
+    ['emr-7.5.0', 4 * 3600],
+    ['emr-6.3.0', 7 * 86_400],
+    ['emr-5.29.0', undefined],
+  ])('on %s ends itself after %s idle seconds', async (ReleaseLabel, seconds) => {
+    const world = launching({ a: {} }, { launch: { ...LAUNCH, ReleaseLabel } });
+    await start(world).result();
+    expect(launched(world)[0].launch.AutoTerminationPolicy?.IdleTimeout).toBe(seconds);
+  });
+
+  it.each([
+    ['AccessDeniedException', 'Not authorized'],
+    ['ValidationException', 'The cluster setting is not valid.'],
+  ])('is kept when it lives and its first add meets %s', async (name, message) => {
+    const world = launching({ a: {} });
+    world.fault({ operation: 'addJobFlowSteps' }, new ServiceError(name, message));
+    expect((await start(world).result()).output.stages.a).toEqual({
+      state: 'succeeded',
+      attempts: 1,
+    });
+    expect(launched(world)).toHaveLength(1);
+  });
+
   it('is not auto-terminated under a step that has no guard', async () => {
     const launch = { ...LAUNCH, AutoTerminationPolicy: { IdleTimeout: 60 } };
     const world = launching({ a: { step: { Jar: 's3://jars/slow.jar' } } }, { launch });
@@ -245,6 +270,62 @@ describe('lost output', () => {
     ).toBe('aab');
     await expectNothingLeft(world);
   });
+});
+
+it('runs a parent again whose cluster the stack may no longer describe', async () => {
+  const stages = { a: { output: 'cluster' }, b: { needs: ['a'] } };
+  const world = worldOf(stages, { pipeline: { ...TWO_JOBS, clusters: { main: { id: 'j-OLD' } } } });
+  await start(world, 'one').result();
+  await world.deploy(pipelineOf(stages, { ...TWO_JOBS, clusters: { main: { id: 'j-NEW' } } }));
+  world.fault(
+    { operation: 'describeCluster', times: Infinity },
+    new ServiceError('AccessDeniedException', 'Not authorized'),
+  );
+  await start(world, 'two').result(HOUR);
+  expect(world.steps().map(({ name, host }) => `${name[0]} ${host}`)).toEqual([
+    'a j-OLD',
+    'a j-NEW',
+    'b j-NEW',
+  ]);
+});
+
+it('starts a job run again, using no attempt, that Serverless had no room for', async () => {
+  const world = worldOf(
+    { a: { spark: { app: 's3://jobs/a.py' } } },
+    { pipeline: { clusters: { main: BACK_ENDS[1].cluster } }, events: false },
+  );
+  world.script('a', [
+    { fail: 'The account has reached the maximum vCPU it can use concurrently.', duration: 0 },
+    {},
+  ]);
+  world.intercept(async (call, proceed) => {
+    const reply = await proceed();
+    if (call.operation === 'getJobRun' && reply.jobRun.state === 'FAILED')
+      delete reply.jobRun.startedAt;
+    return reply;
+  });
+  expect((await start(world).result()).output.stages.a).toEqual({
+    state: 'succeeded',
+    attempts: 1,
+  });
+  expect(statesOf(world, 'a')).toEqual(['FAILED', 'SUCCESS']);
+});
+
+it('starts no more of a backfill once the stack is being destroyed', async () => {
+  const world = worldOf(
+    { a: {} },
+    { pipeline: { jobs: { daily: { targets: ['a'], schedule: '@daily' } } } },
+  );
+  await world.command({
+    op: 'backfill',
+    job: 'daily',
+    start: Date.parse('2026-01-01'),
+    end: Date.parse('2026-12-31'),
+  });
+  await running(world, 'a');
+  await closeDoors(world.ports);
+  await world.advance(10 * MINUTE);
+  expect(world.steps()).toHaveLength(1);
 });
 
 describe('a cluster by name', () => {

@@ -83,6 +83,12 @@ describe("EMR's quotas", () => {
     expect(await readsIn(2)).toBeLessThan((await readsIn(0)) / 2);
   });
 
+  it('let a sweep that outlasts its Lambda be carried on by the next', async () => {
+    const quotas = { ListSteps: { burst: 2, perSecond: 1 / 75 } };
+    const world = worldOf(many(200), { events: false, settings: { quotas } });
+    expect((await start(world).result(30 * MINUTE)).status).toBe('SUCCEEDED');
+  });
+
   it('keep reads bounded on a cluster with 1,000 old steps', async () => {
     const world = worldOf(many(30), { events: false });
     await addOthersSteps(world, 1000);

@@ -133,6 +133,18 @@ describe('running again', () => {
     expect(counts(world)).toEqual([3, 2, 2]);
   });
 
+  it('does not take an execution for the one that had its name 100 days ago', async () => {
+    const world = worldOf(CHAIN, { settings: { retentionDays: 365 } });
+    await world.start({ time: '2027-01-01' }, 'nightly').result();
+    await world.settle();
+    const link = await world.table.get({ pk: 'link#nightly', sk: 'state' });
+    const body = JSON.parse(link.body);
+    body.value.at -= 100 * DAY;
+    await world.table.put({ ...link, pk: 'link#reused', body: JSON.stringify(body) });
+    const { output } = await world.start({ time: '2027-01-02' }, 'reused').result();
+    expect(output.time).toBe('2027-01-02T00:00:00Z');
+  });
+
   it('resumes the same run on Redrive, however much later, without forcing it again', async () => {
     const world = worldOf(CHAIN);
     world.script('b', [{ fail: true }, {}]);
@@ -219,6 +231,18 @@ describe('a Lambda that dies or loses a reply', () => {
       expect((await job.result(20 * SECOND)).error).toBe('Stepwell.RunCancelled');
     },
   );
+
+  it('ends at once a run that is cancelled at any moment of its expansion', async () => {
+    for (let afterMs = 0; afterMs < 60; afterMs += 2) {
+      const world = worldOf(CHAIN, { seed: afterMs });
+      world.ticking = false;
+      const job = start(world);
+      await world.until(() => world.store.run(idOf()));
+      await world.advance(afterMs);
+      await world.command({ op: 'cancel', run: idOf() });
+      expect((await job.result(MINUTE)).error, `${afterMs} ms`).toBe('Stepwell.RunCancelled');
+    }
+  });
 
   it('leaves nothing behind when a join lands after its run was cancelled', async () => {
     const world = worldOf(CHAIN);

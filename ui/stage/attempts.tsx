@@ -15,6 +15,8 @@ const LOOKS: Record<AttemptView['state'], [State, words: string]> = {
   failed: ['failed', 'failed'],
   cancelled: ['cancelled', 'cancelled'],
   hostLost: ['failed', 'lost its cluster'],
+  turnedAway: ['failed', 'turned away for now'],
+  vanished: ['failed', 'unknown to EMR'],
   refused: ['failed', 'refused'],
   inputLost: ['failed', 'lost its input'],
   withdrawn: ['skipped', 'withdrawn'],
