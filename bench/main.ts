@@ -48,7 +48,7 @@ async function measure({ clock, measure }: Row): Promise<Result> {
     clock,
     date: new Date().toISOString().slice(0, 10),
     machine: `${processors}, ${memory}, ${type()}, Node ${process.versions.node}`,
-    load: [before, load()],
+    load: { before, after: load() },
     ...findings,
   };
 }

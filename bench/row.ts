@@ -28,8 +28,8 @@ export interface Result extends Findings {
   clock: Row['clock'];
   date: string;
   machine: string;
-  /** The one-minute load average, before and after. It includes the benchmark's own load. */
-  load: [number, number];
+  /** The one-minute load average. It includes the benchmark's own load. */
+  load: { before: number; after: number };
 }
 
 export type Results = Record<string, Result>;

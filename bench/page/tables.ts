@@ -47,7 +47,8 @@ export function tablesOf(results: Results): Record<string, Line[]> {
     Row: `\`${name}\``,
     Date: date,
     Machine: machine,
-    'Load before, after': clock === 'real' ? load.map((it) => it.toFixed(1)).join(', ') : '',
+    'Load before, after':
+      clock === 'real' ? `${load.before.toFixed(1)}, ${load.after.toFixed(1)}` : '',
   }));
   const tables: Record<string, Line[]> = { targets, conditions };
   for (const [name, lines] of rows.flatMap(([, row]) => Object.entries(row.tables ?? {}))) {
