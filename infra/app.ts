@@ -4,7 +4,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { ArnPrincipal } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../core/refusal.ts';
 import { Stepwell } from './stepwell.ts';
 

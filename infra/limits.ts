@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../core/refusal.ts';
 import { type Api, DEFAULT_QUOTAS, DEFAULT_SETTINGS } from '../core/settings.ts';
 import type { StepwellProps } from './props.ts';

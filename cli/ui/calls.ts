@@ -1,5 +1,5 @@
 /** The client's methods that the console's pages may call, and the arguments that each takes. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Client } from '../../client/index.ts';
 import { Refusal } from '../../core/refusal.ts';
 

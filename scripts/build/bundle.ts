@@ -62,7 +62,10 @@ export async function bundle(
     // Names stay, so that a stack trace in a bug report can be read.
     minifySyntax: true,
     plugins: [leaveOutUnusedImports],
-    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+    // zod is a dependency only for its types: loading its many files would slow every command.
+    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+      (name) => name !== 'zod',
+    ),
   });
   writeFileSync(join(outdir, `${name}.licenses.txt`), licensesOf(metafile));
 }
