@@ -1,9 +1,11 @@
-import { SECOND } from '../../support/world.ts';
+import { MINUTE, SECOND } from '../../support/world.ts';
 import type { History } from '../history.ts';
 import * as say from './wording.ts';
 
 /** Logs get 30 s, and a busy API budget may add a few turns. */
 const HAND_OFF_MS = 60 * SECOND;
+/** No event reports it, so a sweep finds it within 5 minutes; then it gets 10 to prove final. */
+const INTERRUPTED_MS = 15 * MINUTE;
 
 /** With nothing wrong but the bus, the logs or another job's schedule, a run ends with its work. */
 export function* runsAreNotDelayed(history: History) {
@@ -13,7 +15,7 @@ export function* runsAreNotDelayed(history: History) {
   )) {
     const ends = history.steps
       .filter(({ work, endedAt }) => epoch.works.has(work) && endedAt <= epoch.endedAt)
-      .map(({ endedAt }) => endedAt);
+      .map(({ endedAt, task }) => endedAt + (task.state === 'INTERRUPTED' ? INTERRUPTED_MS : 0));
     const doneAt = Math.max(epoch.startedAt, ...ends);
     if (epoch.endedAt > doneAt + HAND_OFF_MS) {
       yield `${say.run(epoch)} had nothing left to wait for at ${say.clock(doneAt)}, and ended at ${say.clock(epoch.endedAt)}`;
