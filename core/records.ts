@@ -48,8 +48,8 @@ export interface Run extends RunSpec {
    * when all of them had been reopened, another run could still start one on its old parents.
    */
   rerun?: { since: number; joinedAt?: number; force: boolean; from?: string };
-  /** A person resumed this run after it failed, so earlier aborts start afresh. */
-  revives?: true;
+  /** The stages whose aborts have failed it. Resuming it starts those afresh, and no others. */
+  revives?: string[] | 'all';
   /** It has joined every stage run that it needs or, once stopping, has left them all. */
   expanded?: true;
   /** How many of its stages, from the last, are known to hold it up no longer. */

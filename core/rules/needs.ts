@@ -15,6 +15,15 @@ function stagesFrom(graph: Graph, from: string): Set<string> {
   return stages;
 }
 
+const revived = new WeakMap<string[], Set<string>>();
+
+function revives({ revives: names }: Seeker, stage: string): boolean {
+  if (!Array.isArray(names)) return names === 'all';
+  const known = revived.get(names) ?? new Set(names);
+  revived.set(names, known);
+  return known.has(stage);
+}
+
 export function needOf(graph: Graph, run: Seeker, stage: string): Need {
   const { rerun } = run;
   const named = rerun?.from !== undefined && stagesFrom(graph, rerun.from).has(stage);
@@ -25,7 +34,7 @@ export function needOf(graph: Graph, run: Seeker, stage: string): Need {
     epoch: run.epoch,
     job: run.job,
     since: run.since,
-    reviveUpTo: run.revives ? run.since : selected?.since,
+    reviveUpTo: revives(run, stage) ? run.since : selected?.since,
     rerunUpTo: selected && (isFirst ? selected.since : (selected.joinedAt ?? Infinity)),
     rerunsParents: selected && !isFirst,
     spareShared: !named && !graph.isTarget(stage),

@@ -2,7 +2,7 @@
 import { maskParams } from '../causes/mask.ts';
 import { jobExecutionName } from '../names.ts';
 import type { JobPlan, RunRequest, RunSpec } from '../plan.ts';
-import { type Abort, type Follower, hasEnded, type Run } from '../records.ts';
+import { type Abort, type Follower, hasEnded, type Run, type StageResult } from '../records.ts';
 import { AlreadySucceeded, Refusal } from '../refusal.ts';
 import type { Edit, RunRef } from './effects.ts';
 
@@ -67,8 +67,7 @@ export function start(
     before: past && { state: past.state, reason: past.reason, results: past.results },
     // A forced run that was cut short still owes its reruns.
     rerun: force || from !== undefined ? { since, force, from } : past?.rerun,
-    revives:
-      past?.state === 'failed' || (past?.state === 'cancelled' && past.revives) ? true : undefined,
+    revives: past?.revives,
   };
 }
 
@@ -141,6 +140,17 @@ export function fail(run: Run, abort: Abort, onFailure: JobPlan['onFailure']): R
 export function endOf(run: Run): Run['state'] {
   if (run.failure) return 'failed';
   return run.state === 'stopping' ? 'cancelled' : 'succeeded';
+}
+
+/** Thousands of names would not fit the run's item. */
+const REVIVES_BYTES = 100_000;
+
+export function revivesAfter(run: Run, results: StageResult[]): Run['revives'] {
+  if (!run.failure) return run.state === 'stopping' ? run.revives : undefined;
+  if (run.revives === 'all') return 'all';
+  const aborted = results.filter(({ state }) => state === 'aborted').map(({ name }) => name);
+  const names = [...new Set([...(run.revives ?? []), ...aborted])];
+  return Buffer.byteLength(JSON.stringify(names)) > REVIVES_BYTES ? 'all' : names;
 }
 
 /** What follows from any change of a run, whichever rule made it. */

@@ -5,7 +5,7 @@ import type { Abort, Run, StageRun } from '../../core/records.ts';
 import { DAY, SECOND, sameRun } from '../../core/rules/effects.ts';
 import { abortOf, leave, memberOf, standingOf } from '../../core/rules/membership.ts';
 import { resultOf, totalsOf } from '../../core/rules/results.ts';
-import { endOf } from '../../core/rules/run.ts';
+import { endOf, revivesAfter } from '../../core/rules/run.ts';
 import { encode, KEYS } from '../adapters/layout.ts';
 import { usePlaces } from '../clusters/upkeep.ts';
 import { forAll, type Session } from '../session.ts';
@@ -144,6 +144,7 @@ async function end(
     endedAt,
     results: { id, chunks: parts.length },
     totals: totalsOf(results),
+    revives: revivesAfter(run, results),
   };
   await changeIfSame(session, context, (known) => ({ ...known, ...ending }), false);
 }

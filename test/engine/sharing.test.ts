@@ -181,6 +181,18 @@ describe('a later run', () => {
     expect(world.steps()).toHaveLength(1);
   });
 
+  it('revives only the aborts that had failed it', async () => {
+    const world = sharing();
+    world.script('own', [{ fail: true, duration: SECOND }, {}]);
+    world.script('shared', [FOR_EVER, { fail: true }, {}]);
+    await start(world, 'one').result();
+    const { cause } = await start(world, 'two').result();
+
+    expect((await start(world, 'one').result()).cause).toBe(cause);
+    expect(world.steps('shared')).toHaveLength(2);
+    expect((await start(world, 'one').result()).status).toBe('SUCCEEDED');
+  });
+
   it('revives an abort when a person resumes it, and the other runs then reuse the success', async () => {
     const world = sharing();
     world.script('shared', [{ fail: true }, {}]);

@@ -125,6 +125,7 @@ export class Driver {
     const run = execution && this.#runOf(execution);
     if (!run) return;
     this.#note({ kind: 'redrive', run, execution: execution.identity.name });
+    this.#storm.endsBeforeRedrive.set(execution.identity.arn, execution.status);
     execution.redrive();
   }
 

@@ -18,7 +18,9 @@ interface Run {
   needs: StageRun[];
   /** The aborts that first reached it. */
   causes: string[];
-  hasFailed: boolean;
+  stages: StageRun[];
+  /** The aborts that had reached it when it failed, which are the ones that resuming it revives. */
+  failedBy: Set<string>;
 }
 
 export class Model {
@@ -42,14 +44,21 @@ export class Model {
       const parents = needs.map((parent) => own.get(parent) as StageRun);
       const fresh: StageRun = { state: 'idle', parents, attempts, failures: 0, steps: 0, work };
       const shared = this.stages.get(work) ?? fresh;
-      if (shared.state === 'aborted' && past?.hasFailed) shared.state = 'idle';
+      if (shared.state === 'aborted' && past?.failedBy.has(work)) shared.state = 'idle';
       this.stages.set(work, shared);
       own.set(stage.name, shared);
     }
     const { onFailure } = job;
-    const hasFailed = past?.hasFailed ?? false;
+    const failedBy = past?.failedBy ?? new Set();
     const needs = [...own.values()];
-    this.runs.set(labelOf(name), { state: 'running', onFailure, needs, causes: [], hasFailed });
+    this.runs.set(labelOf(name), {
+      state: 'running',
+      onFailure,
+      needs,
+      causes: [],
+      stages: needs,
+      failedBy,
+    });
     this.#settle();
   }
 
@@ -69,7 +78,9 @@ export class Model {
 
   #end(run: Run, otherwise: Run['state']): void {
     run.state = run.causes.length > 0 ? 'failed' : otherwise;
-    run.hasFailed ||= run.state === 'failed';
+    for (const { state, work } of run.state === 'failed' ? run.stages : []) {
+      if (state === 'aborted' || run.causes.includes(work)) run.failedBy.add(work);
+    }
     run.needs = [];
   }
 

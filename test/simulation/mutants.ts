@@ -61,7 +61,7 @@ export const MUTANTS: Mutant[] = [
     promise: 'Abort is final and exact',
     bug: 'any later run revives an aborted stage',
     file: 'core/rules/needs.ts',
-    find: 'reviveUpTo: run.revives',
+    find: 'reviveUpTo: revives(run, stage)',
     replace: 'reviveUpTo: true',
   },
   {

@@ -17,6 +17,8 @@ export class Storm {
   readonly stalled = new Set<number>();
   /** Hears of each fault, for a trace. */
   onFault: ((kind: string, call?: PortCall) => void) | undefined;
+  /** By ARN, how each redriven execution had ended, which is what a stale read still shows. */
+  readonly endsBeforeRedrive = new Map<string, string>();
   raging = true;
   watchersBroken = true;
   readonly #world: World;
@@ -133,7 +135,11 @@ export class Storm {
     if (!execution || !isNew(execution.redrivenAt ?? execution.startedAt)) return reply;
     this.count('stale read of executions', call);
     if (execution.redrives === 0) throw new ServiceError('ExecutionDoesNotExist', 'Not yet.');
-    return { ...(reply as object), status: 'ABORTED', redriveCount: execution.redrives - 1 };
+    return {
+      ...(reply as object),
+      status: this.endsBeforeRedrive.get(execution.identity.arn),
+      redriveCount: execution.redrives - 1,
+    };
   }
 
   #disturbInvocations(): void {
