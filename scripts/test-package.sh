@@ -4,7 +4,8 @@
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# Removing several copies of the CDK can take minutes, and nothing waits on it.
+trap 'rm -rf "$work" >/dev/null 2>&1 &' EXIT
 
 # npm run puts the checkout's own tools on PATH, where they could hide a missing dependency.
 PATH=$(tr ':' '\n' <<<"$PATH" | grep -v node_modules | paste -sd:)
