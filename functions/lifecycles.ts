@@ -1,5 +1,5 @@
 /** For each kind of record: what follows a change, when the tick looks at it, and when it expires. */
-import { hasEnded } from '../core/records.ts';
+import { hasEnded, type Run } from '../core/records.ts';
 import { alarmAt } from '../core/rules/attempt.ts';
 import { DAY, type Edit, EVERY_TICK, MINUTE } from '../core/rules/effects.ts';
 import { laneDueAt } from '../core/rules/lane.ts';
@@ -18,6 +18,10 @@ export interface Lifecycle<T> {
 
 /** A live run renews the successes that it rests on this many times per retention period. */
 export const RENEWALS = 4;
+
+export const renewalAt = (run: Run, retentionMs: number): number =>
+  (run.renewedAt ?? run.since) + retentionMs / RENEWALS;
+
 /** Longer than an execution can live. */
 const LINK_LIFE_MS = 400 * DAY;
 
@@ -26,9 +30,7 @@ export const LIFECYCLES: { [K in Kind]: Lifecycle<Records[K]> } = {
     follow: followRunChange,
     dueAt(run, retentionMs) {
       if (run.state !== 'running' && run.state !== 'stopping') return undefined;
-      return run.expanded
-        ? (run.renewedAt ?? run.since) + retentionMs / RENEWALS
-        : run.since + MINUTE;
+      return run.expanded ? renewalAt(run, retentionMs) : run.since + MINUTE;
     },
     watch: (run) => (hasEnded(run.state) ? [] : run.followers.map(({ execution }) => execution)),
     expiresAt: (run, retentionMs) => run.endedAt && run.endedAt + retentionMs,

@@ -18,7 +18,7 @@ import {
 } from './graph/executions.ts';
 import { fillPool } from './graph/pools.ts';
 import { REPLAY_AFTER_MS } from './ledger.ts';
-import { RENEWALS } from './lifecycles.ts';
+import { renewalAt } from './lifecycles.ts';
 import { attendLane } from './schedules/lanes.ts';
 import { forAll, type Session } from './session.ts';
 
@@ -105,8 +105,7 @@ async function visit(session: Session, { kind, id }: Listed): Promise<void> {
       const run = await session.read('run', id);
       replay();
       if (run?.state !== 'running' && run?.state !== 'stopping') return;
-      const renewAt =
-        (run.renewedAt ?? run.since) + (session.ports.settings.retentionDays * DAY) / RENEWALS;
+      const renewAt = renewalAt(run, session.ports.settings.retentionDays * DAY);
       if (renewAt <= session.now) await renew(session, run);
       if (run.expanded || run.since + MINUTE <= session.now) await drive(session, refOf(run));
       return;

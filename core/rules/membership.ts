@@ -1,5 +1,5 @@
 /** Which runs need a stage run. The members live on the stage run, so one write decides. */
-import { type Abort, hasEnded, type Member, type StageRun, type Success } from '../records.ts';
+import { hasEnded, type Member, type StageRun, type Success } from '../records.ts';
 import { type Edit, type RunRef, sameRun } from './effects.ts';
 import { recheck, requestStop, waiting } from './stage.ts';
 
@@ -41,15 +41,6 @@ export function standingOf(stage: StageRun | undefined, need: Need): Standing {
     return (stage.endedAt ?? 0) <= (need.reviveUpTo ?? -1) ? 'absent' : 'aborted';
   return stage.success && counts(stage.success, need) ? 'done' : 'absent';
 }
-
-export const abortOf = ({ name, key, generation, attempts, reason, cause }: StageRun): Abort => ({
-  stage: name,
-  key,
-  generation,
-  attempts,
-  reason: reason ?? '',
-  cause,
-});
 
 export function join(
   stage: StageRun | undefined,

@@ -1,6 +1,6 @@
 /** A stage run's way from waiting to its end. */
 import { jobOfRun, markerOf, stageExecutionName } from '../names.ts';
-import type { Attempt, StageEnd, StageRun, Terms } from '../records.ts';
+import type { Abort, Attempt, StageEnd, StageRun, Terms } from '../records.ts';
 import type { Edit } from './effects.ts';
 
 /** A fresh generation. What outlives generations is the history and the last intact success. */
@@ -130,13 +130,22 @@ export function succeed(stage: StageRun, host: string | undefined, edit: Edit): 
   return { ...ended, success, succeededIn: stage.generation };
 }
 
+export const abortOf = ({ name, key, generation, attempts, reason, cause }: StageRun): Abort => ({
+  stage: name,
+  key,
+  generation,
+  attempts,
+  reason: reason ?? '',
+  cause,
+});
+
 export function finish(
   stage: StageRun,
   end: StageEnd,
   reason: string | undefined,
   edit: Edit,
 ): StageRun {
-  const { key, name, generation, attempts, cause } = stage;
+  const { name, attempts } = stage;
   // A run that joined while the step was being stopped still wants its result.
   const staying = end === 'cancelled' ? stage.members.filter((member) => !member.left) : [];
   const told = stage.members.filter((member) => !staying.includes(member));
@@ -146,10 +155,7 @@ export function finish(
       stage: name,
       runs: told.map(({ run, epoch }) => ({ run, epoch })),
       succeeded: end === 'succeeded',
-      abort:
-        end === 'aborted'
-          ? { stage: name, key, generation, attempts, reason: reason ?? '', cause }
-          : undefined,
+      abort: end === 'aborted' ? abortOf({ ...stage, reason }) : undefined,
     });
   }
   if (staying.length > 0) return recheck(waiting(stage, staying), edit);

@@ -2,9 +2,10 @@
 import { stageOf } from '../../core/graph.ts';
 import type { Run, StageRun } from '../../core/records.ts';
 import { DAY, type Effect, type RunRef } from '../../core/rules/effects.ts';
-import { abortOf, keep, memberOf } from '../../core/rules/membership.ts';
+import { keep, memberOf } from '../../core/rules/membership.ts';
 import { needsOf } from '../../core/rules/needs.ts';
 import { noteJoined } from '../../core/rules/run.ts';
+import { abortOf } from '../../core/rules/stage.ts';
 import { usePlaces } from '../clusters/upkeep.ts';
 import { RENEWALS } from '../lifecycles.ts';
 import { forAll, type Session } from '../session.ts';

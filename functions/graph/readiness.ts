@@ -5,7 +5,6 @@ import { placeKey } from '../../core/names.ts';
 import type { Abort, StageRun, Terms } from '../../core/records.ts';
 import type { Effect } from '../../core/rules/effects.ts';
 import {
-  abortOf,
   isHeldBack,
   join,
   leave,
@@ -16,7 +15,7 @@ import {
   watchParent,
 } from '../../core/rules/membership.ts';
 import { fail, specOf } from '../../core/rules/run.ts';
-import { makeReady } from '../../core/rules/stage.ts';
+import { abortOf, makeReady } from '../../core/rules/stage.ts';
 import { isGuarded } from '../../core/step/guarded.ts';
 import { usePlaces } from '../clusters/upkeep.ts';
 import { forAll, type Session } from '../session.ts';
